@@ -1,0 +1,1 @@
+"""Exact mathematics: derive scaling laws with sympy, and judge them against the solvers."""

@@ -1,0 +1,1 @@
+"""Solvers of the dynamical mean-field equations, one file a method."""

@@ -1,0 +1,131 @@
+"""The flags that describe a problem, shared by `solve`, `simulate` and `plan`, and what is built from them."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from numerics.dynamics import Dynamics
+    from numerics.spectra import PowerLaw, Spectrum
+
+DEFAULT_A, DEFAULT_B, DEFAULT_LR, DEFAULT_BATCH = 2.0, 1.5, 0.1, 32
+MOST_POINTS = 100_000
+
+A = Annotated[float | None, Option("--a", help=f"Target exponent: λ_k w_k² = k^-a.  [default: {DEFAULT_A:g}]")]
+B = Annotated[float | None, Option("--b", help=f"Spectral exponent: λ_k = k^-b.  [default: {DEFAULT_B:g}]")]
+Modes = Annotated[float | None, Option("--modes", help="Modes of the power law.  [default: inf]")]
+SpectrumFile = Annotated[
+    Path | None,
+    Option(
+        "--spectrum", metavar="FILE", help="Eigenvalues and target (.npy, .npz or a table) in place of --a and --b."
+    ),
+]
+Width = Annotated[float, Option("--width", help="Random features N.")]
+Data = Annotated[float, Option("--data", help="Training examples P.")]
+NoiseStd = Annotated[float, Option("--noise-std", help="Standard deviation σ of the label noise.")]
+SharedNoise = Annotated[bool, Option(help="Whether the members of an ensemble see the same label noise.")]
+
+Lr = Annotated[float | None, Option("--lr", help=f"SGD's learning rate η, or its peak.  [default: {DEFAULT_LR:g}]")]
+Batch = Annotated[int | None, Option("--batch", help=f"SGD's batch size B.  [default: {DEFAULT_BATCH}]")]
+WeightDecay = Annotated[float, Option("--weight-decay", help="Weight decay γ.")]
+Momentum = Annotated[float | None, Option("--momentum", help="SGD's momentum β.  [default: 0]")]
+Order = Annotated[str | None, Option("--order", help="SGD's order: fixed, reshuffle or resample.  [default: fixed]")]
+SharedOrder = Annotated[bool, Option(help="Whether the members of an ensemble see SGD's batches in the same order.")]
+EpochTime = Annotated[float | None, Option("--epoch-time", help="ηT of continuum SGD; --at is then in epochs.")]
+
+At = Annotated[
+    list[str] | None,
+    Option(
+        "--at",
+        metavar="LIST",
+        help="Steps of SGD, or times of gradient flow: 0,10,1e3,inf, or FIRST:LAST[:COUNT] for a log-spaced range.",
+    ),
+]
+Ensemble = Annotated[
+    list[str] | None, Option("--ensemble", metavar="LIST", help="Ensemble sizes, such as 1,4,inf.  [default: 1]")
+]
+CsvFile = Annotated[Path | None, Option("--csv", metavar="FILE", help="Also write the table to this file.")]
+PlotFile = Annotated[Path | None, Option("--plot", metavar="FILE", help="Also draw a figure: .pdf, .png or .svg.")]
+
+
+def build_spectrum(a: float | None, b: float | None, modes: float | None, file: Path | None) -> "PowerLaw | Spectrum":
+    import numerics as nm
+
+    if file is None:
+        finite: Any = None if modes == math.inf else modes
+        return nm.PowerLaw(DEFAULT_A if a is None else a, DEFAULT_B if b is None else b, finite)
+    if (a, b, modes) != (None, None, None):
+        raise ValueError("--spectrum takes the place of --a, --b and --modes; give one or the other")
+    return nm.read_spectrum(file)
+
+
+def spectrum_input(spectrum: "PowerLaw | Spectrum", file: Path | None) -> dict[str, Any]:
+    """The spectrum's part of a command's JSON `input`."""
+    exponents = {name: getattr(spectrum, name, None) for name in ("a", "b")}
+    return {**exponents, "modes": spectrum.modes or math.inf, "spectrum": file}
+
+
+def build_dynamics(
+    lr: float | None = None,
+    batch: int | None = None,
+    weight_decay: float = 0.0,
+    momentum: float | None = None,
+    order: str | None = None,
+    shared_order: bool = True,
+    epoch_time: float | None = None,
+) -> "Dynamics":
+    """Any flag that only SGD has selects SGD, --epoch-time selects continuum SGD, and the rest is gradient flow."""
+    import numerics as nm
+
+    discrete = (lr, batch, momentum, order) != (None,) * 4 or not shared_order
+    if epoch_time is not None:
+        if discrete or weight_decay:
+            raise ValueError("--epoch-time selects continuum SGD, which takes none of SGD's flags and no weight decay")
+        return nm.ContinuumSGD(epoch_time)
+    if not discrete:
+        return nm.GradientFlow(weight_decay)
+    return nm.SGD(
+        DEFAULT_LR if lr is None else lr,
+        DEFAULT_BATCH if batch is None else batch,
+        weight_decay,
+        momentum or 0.0,
+        "fixed" if order is None else order.lower(),
+        shared_order,
+    )
+
+
+def parse_numbers(flag: str, texts: Sequence[str]) -> list[float]:
+    """Read lists and log-spaced ranges. A range with no count has three points a decade.
+
+    >>> parse_numbers("--at", ["0, 1:100:3", "inf"])
+    [0.0, 1.0, 10.0, 100.0, inf]
+    """
+    values = []
+    for word in re.split(r"[,;\s]+", " ".join(texts).strip("[](),; ")):
+        try:
+            parts = [float(part) for part in word.split(":")]
+        except ValueError:
+            parts = []
+        # A leading zero is what is left of a thousands separator, as in 10,000.
+        if not 1 <= len(parts) <= 3 or re.match(r"0\d", word):
+            raise ValueError(f"{flag} cannot read {word!r}; write a list such as 1,10,1e4,inf or a range such as 1:1e4")
+        values += parts if len(parts) == 1 else _log_range(flag, *parts)
+    return values
+
+
+def _log_range(flag: str, first: float, last: float, count: float | None = None) -> list[float]:
+    import numpy as np
+
+    if not 0 < first < last < math.inf:
+        raise ValueError(
+            f"{flag} FIRST:LAST is log-spaced and needs 0 < FIRST < LAST < inf; add ends as in 0,1:1e4,inf"
+        )
+    if count is None:
+        count = max(2, round(3 * (math.log10(last) - math.log10(first))) + 1)
+    if not 2 <= count <= MOST_POINTS or count % 1:
+        raise ValueError(f"the COUNT in {flag} FIRST:LAST:COUNT must be a whole number from 2 to {MOST_POINTS}")
+    return [float(f"{value:.12g}") for value in np.geomspace(first, last, int(count))]

@@ -1,0 +1,40 @@
+"""Contours that invert a Laplace transform whose singularities lie on the negative real axis.
+
+Each returns points p in the upper half plane, in order of distance from the real axis, and weights w such that
+f(t) ≈ 2 Re Σ w exp(pt) F(p) for a real f.
+"""
+
+import math
+
+import numpy as np
+
+from numerics.validation import Complexes
+
+# The hyperbola's asymptotes lie this far past the imaginary axis.
+OPENING = 0.9
+
+
+def talbot(time: float, points: int = 24) -> tuple[Complexes, Complexes]:
+    """Weideman's contour for one time, with `points` on both halves together. The error falls as 3.89^-points."""
+    theta = (np.arange(points // 2) + 0.5) * 2 * math.pi / points
+    cotangent = 1 / np.tan(0.6407 * theta)
+    p = points / time * (0.5017 * theta * cotangent - 0.6122 + 0.2645j * theta)
+    return p, (0.5017 * (cotangent - 0.6407 * theta * (1 + cotangent**2)) + 0.2645j) / (1j * time)
+
+
+def hyperbola(first: float, last: float, digits: float = 15) -> tuple[Complexes, Complexes]:
+    """The contour p = μ(1 + sin(iθ − α)), for every time from `first` to `last`; a decade takes 2.4 points a digit.
+
+    Weideman and Trefethen's three error terms are each set to 10^-digits. μ is a third of their optimum, which costs
+    a few points and keeps exp(pt), and so the rounding error, small.
+
+    >>> p, w = hyperbola(1, 10)
+    >>> print(f"{2 * np.sum(w * np.exp(3 * p) / (p + 1)).real:.12f} {math.exp(-3):.12f}")
+    0.049787068368 0.049787068368
+    """
+    decay = digits * math.log(10)
+    step = 2 * math.pi * (math.pi / 2 - OPENING) / decay
+    mu = 0.3 * decay / last
+    reach = math.acosh((1 + decay / (mu * first)) / math.sin(OPENING))
+    angle = 1j * step * (np.arange(math.ceil(reach / step)) + 0.5) - OPENING
+    return mu * (1 + np.sin(angle)), mu * step / (2 * math.pi) * np.cos(angle)

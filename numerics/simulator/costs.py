@@ -1,5 +1,6 @@
 """What a simulation will take, estimated from its sizes alone, so that every machine makes the same choices."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,7 @@ def trial_cost(model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, me
     seconds += 2 * FLOP * members * width * (data * modes + (data + modes) * times.size)
     memory = 8 * (drawn + 2 * width * data + times.size * (members * width + 4 * (width + data + modes)))
     if isinstance(dynamics, GradientFlow):
-        return Cost(seconds + 20 * FLOP * members * width * data * rank, memory + 8 * 6 * rank**2)
+        return Cost(seconds + 20 * FLOP * members * width * data * rank, memory + 8 * 6 * rank * rank)
 
     last, period = float(times.max()), data / dynamics.batch
     memory += 8 * members * dynamics.batch * times.size
@@ -42,7 +43,7 @@ def trial_cost(model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, me
     state = rank * (2 if dynamics.momentum else 1)
     columns = state + times.size
     leaping = 4 * period * STEP + (4 * FLOP * data + 4 * ENTRY * period) * rank * columns
-    leaping = members * (leaping + 2 * FLOP * state**2 * columns * np.log2(1 + last / period))
+    leaping = members * (leaping + 2 * FLOP * state * state * columns * math.log2(1 + last / period))
     if dynamics.order == "fixed" and np.ndim(dynamics.lr) == 0 and leaping < stepping:
         return Cost(seconds + leaping, memory + 8 * 3 * state * columns, leap=True)
     return Cost(seconds + stepping, memory)

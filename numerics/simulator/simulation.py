@@ -47,6 +47,10 @@ def simulate(
     requested = checked_times(model, dynamics, at)
     rank = fitted_rank(model)
     members, trials = count("members", members), count("trials", trials)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise ValueError(
+            f"executor must be a concurrent.futures executor such as ProcessPoolExecutor(), got {executor!r}"
+        )
     times, position = np.unique(requested, return_inverse=True)
     cost = affordable_cost(model, dynamics, requested, members, trials, parallel=executor is not None)
     experiment = Experiment(

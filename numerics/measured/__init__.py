@@ -1,0 +1,7 @@
+"""Spectra of real tasks: built from features or a kernel, read from a file, and compared with a power law."""
+
+from numerics.measured.building import spectrum_from_features, spectrum_from_kernel
+from numerics.measured.power_laws import estimate_exponents
+from numerics.measured.reading import read_spectrum
+
+__all__ = ["estimate_exponents", "read_spectrum", "spectrum_from_features", "spectrum_from_kernel"]

@@ -1,0 +1,88 @@
+"""The exponents of the power law nearest to a spectrum."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from numerics.spectra import Spectrum
+from numerics.validation import Floats, count, number
+
+FEWEST_MODES = 12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Exponents:
+    """λ_k ∝ k^-b and λ_k w*_k² ∝ k^-a, over the ranks `window` (first and last, counted from 1)."""
+
+    a: Estimate
+    b: Estimate
+    window: tuple[int, int]
+    level: float
+
+
+def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = None, level: float = 0.95) -> Exponents:
+    """Regress ln λ_k and ln λ_k w*_k² on ln k, with intervals for the scatter and for a slope that drifts.
+
+    The default window is the first eighth of the modes, and at least 32: the later eigenvalues of a sampled kernel
+    fall too fast, and label noise flattens their target. The intervals say nothing about modes outside the window.
+
+    >>> k = np.arange(1.0, 101)
+    >>> found = estimate_exponents(Spectrum(k**-1.5, k**-0.25))
+    >>> round(found.a.value, 6), round(found.b.value, 6), found.window
+    (2.0, 1.5, (1, 32))
+    """
+    if not isinstance(spectrum, Spectrum):
+        raise ValueError(f"spectrum must be a Spectrum, got {type(spectrum).__name__}")
+    if number("level", level, above=0) >= 1:
+        raise ValueError(f"level must be less than 1, such as 0.95; got {level:g}")
+    modes = int(np.count_nonzero(spectrum.eigenvalues))
+    if window is None:
+        window = (1, max(modes // 8, min(modes, 32)))
+    if np.shape(window) != (2,):
+        raise ValueError(f"window must be the first and last rank, such as (10, 200); got {window!r}")
+    first, last = (count("each end of window", end) for end in window)
+    if last > modes or last - first + 1 < FEWEST_MODES:
+        raise ValueError(
+            f"the window must hold at least {FEWEST_MODES} of the {modes} modes with a positive eigenvalue, "
+            f"got ranks {first} to {last}"
+        )
+    order = np.argsort(-spectrum.eigenvalues, kind="stable")[first - 1 : last]
+    rank, eigenvalues = np.arange(first, last + 1.0), spectrum.eigenvalues[order]
+    power = eigenvalues * spectrum.target[order] ** 2
+    if np.count_nonzero(power) < FEWEST_MODES:
+        raise ValueError(f"the target has fewer than {FEWEST_MODES} non-zero modes in the window, so a is undefined")
+    # The target's modes scatter on their own, so only a gap beyond that scatter shows a bend. Sorted eigenvalues err
+    # together, their scatter says little, and the whole gap counts.
+    a = _decay(rank[power > 0], power[power > 0], level, chance_gap=2)
+    return Exponents(a, _decay(rank, eigenvalues, level, chance_gap=0), (first, last), level)
+
+
+def _decay(rank: Floats, values: Floats, level: float, chance_gap: float) -> Estimate:
+    """The drift is the gap between the slopes of the window's halves, less `chance_gap` of its standard errors."""
+    x, y = np.log(rank), -np.log(values)
+    slope, variance = _slope(x, y)
+    split = int(np.clip(np.searchsorted(x, (x[0] + x[-1]) / 2), 5, x.size - 5))
+    (early, early_variance), (late, late_variance) = _slope(x[:split], y[:split]), _slope(x[split:], y[split:])
+    drift = max(abs(late - early) - chance_gap * math.sqrt(early_variance + late_variance), 0)
+    reach = float(stdtrit(x.size - 2, (1 + level) / 2)) * math.sqrt(variance + (drift / 2) ** 2)
+    return Estimate(slope, slope - reach, slope + reach)
+
+
+def _slope(x: Floats, y: Floats) -> tuple[float, float]:
+    """The least-squares slope, and its variance for equal or for unequal scatter (HC3), whichever is larger."""
+    x, y = x - x.mean(), y - y.mean()
+    spread = x @ x
+    slope = x @ y / spread
+    residual = y - slope * x
+    equal = residual @ residual / (x.size - 2) / spread
+    unequal = np.sum((x * residual / (1 - 1 / x.size - x**2 / spread)) ** 2) / spread**2
+    return float(slope), float(max(equal, unequal))

@@ -31,7 +31,7 @@ class Closure:
     """The responses of one model, at frequencies with |ε| ≥ `slowest`."""
 
     def __init__(self, model: Model, slowest: float) -> None:
-        self.model = model
+        self.model, self.slowest = model, slowest
         self.modes = rank(model.spectrum)
         self.smaller, larger = sorted((model.width, model.data))
         self.ratio = 0.0 if math.isinf(larger) else self.smaller / larger

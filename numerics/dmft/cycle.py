@@ -105,7 +105,10 @@ class Follower:
         self.counts = np.ones(cycle.period) if counts is None else counts
 
     def descend(self, p: Complexes, floor: float = 0.0) -> Iterator[Branch]:
-        """The solutions on the way to `p` from far to its right. The last is at p itself."""
+        """The solutions on the way to `p` from far to its right. The last is at p itself.
+
+        The last stride is no longer than Re p or, for frequencies on the imaginary axis, `floor`.
+        """
         cycle, model = self.cycle, self.cycle.model
         strength = self.trace.eigenvalues.max() + self.trace.weights.sum() / min(model.width, model.data)
         shift = cycle.period * math.log(4 + 4 * cycle.lr * (strength + cycle.weight_decay))
@@ -117,9 +120,9 @@ class Follower:
             branch = self.move(branch, p[:, None] + shift, 1e-2)
         yield self.move(branch, p[:, None], 1e-8)
 
-    def at(self, p: Complexes) -> Branch:
+    def at(self, p: Complexes, floor: float = 0.0) -> Branch:
         """The solution at frequencies in the right half plane."""
-        for branch in self.descend(p):  # noqa: B007
+        for branch in self.descend(p, floor):  # noqa: B007
             pass
         return branch
 

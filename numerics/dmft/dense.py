@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.orders import order_matrices, update_matrix
 from numerics.dynamics import SGD, steps_per_epoch
 from numerics.model import Model
@@ -13,13 +14,21 @@ from numerics.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 
 SETTLED = 1e-13
+MOST_WORK, WORK_PER_SECOND = 2e10, 5e7  # modes × steps³
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
     """The five losses at the steps 0…`steps` and their errors, by fixed-point iteration on whole matrices.
 
     Each sweep costs O(modes · steps³). With the order's matrices, 𝒟[R₀₂]/B is memory∘R₀₂/P and 𝒟[C₁]/B is U.
     """
+    work = (model.spectrum.modes or 400) * max(steps, 64.0) ** 3
+    if work > MOST_WORK:
+        raise ValueError(
+            f"the dense equations would take about {duration(work / WORK_PER_SECOND)}, which is past their limit; "
+            'use method="auto", or fewer steps or modes'
+        )
     size, N, P, T = steps + 1, model.width, model.data, steps_per_epoch(model, sgd)
     order, theta = order_matrices(sgd.order, T, size), update_matrix(sgd, size)
     modes = _modes(model.spectrum, 1 + theta.sum(axis=1).max())
@@ -82,6 +91,7 @@ def _fixed_point(update: Callable[..., list[Floats]], state: list[Floats]) -> li
     """By causality every two sweeps settle one more step for good, so the loop ends on the solution."""
     for _ in track(range(2 * len(state[0]) + 2), "dense equations"):
         previous, state = state, update(*state)
+        require_finite(state[0])
         changes = (np.abs(np.tril(new - old)).max(axis=1) for new, old in zip(state, previous, strict=True))
         sizes = (np.maximum.accumulate(np.abs(np.tril(new)).max(axis=1)) for new in state)
         if all((change <= SETTLED * size).all() for change, size in zip(changes, sizes, strict=True)):

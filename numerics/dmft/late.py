@@ -46,7 +46,7 @@ def late_losses(cycle: Cycle, epochs: Floats, places: np.ndarray, window: int, d
 
 def _transforms(cycle: Cycle, window: int, digits: int) -> tuple[Complexes, Floats]:
     """The weighted integrand [place in the epoch, sector, m, m'], and its modulus. Searches reuse the small ones."""
-    return (_remembered if cycle.period <= 16 else _computed)(cycle, window, digits)
+    return (_remembered if cycle.period <= 32 else _computed)(cycle, window, digits)
 
 
 def _computed(cycle: Cycle, window: int, digits: int) -> tuple[Complexes, Floats]:
@@ -64,4 +64,4 @@ def _computed(cycle: Cycle, window: int, digits: int) -> tuple[Complexes, Floats
     return np.fft.ifft(sums.transpose(2, 0, 1, 3), axis=0, norm="forward"), np.abs(sums).sum(axis=2)
 
 
-_remembered = lru_cache(maxsize=96)(_computed)
+_remembered = lru_cache(maxsize=48)(_computed)

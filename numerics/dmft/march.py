@@ -15,7 +15,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.dmft.compression import Measure, Rule, fine_rule
+from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.orders import Order, order_matrices, update_matrix
+from numerics.dmft.tolerance import Tolerance
 from numerics.dynamics import SGD, steps_per_epoch
 from numerics.model import Model
 from numerics.progress import track
@@ -23,7 +25,7 @@ from numerics.validation import Floats
 
 BLOCK = 64
 NODE_COUNTS = (10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320)
-MOST_BYTES = 1.5e9
+MOST_STEPS, MOST_BYTES = 2048, 1.5e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,7 @@ class Marched:
 
     losses: Floats
     error: Floats
-    own: Floats
-    cross: Floats
+    C0: Floats
     R1: Floats
     R3: Floats
     K: Floats
@@ -65,8 +66,15 @@ class _Triangles:
         return np.concatenate(parts, axis=1)
 
 
-def march(model: Model, sgd: SGD, steps: int, rtol: float) -> Marched:
+@np.errstate(over="ignore", invalid="ignore")
+def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
     """Solve on longer and longer Gauss rules until two agree. Their difference is the error."""
+    if steps > MOST_STEPS:
+        raise ValueError(
+            f"{steps} steps of two-time matrices would take about {duration(3 * (steps / 512) ** 3)} and "
+            f"{3.5e-7 * steps**2:.2g} GB, past the limit of {MOST_STEPS} steps; "
+            'solve with order="fixed" and a constant lr, which reaches any step, or with GradientFlow'
+        )
     size = steps + 1
     theta, order = update_matrix(sgd, size), order_matrices(sgd.order, steps_per_epoch(model, sgd), size)
     reach = np.abs(theta).sum(axis=1).max() or 1.0
@@ -78,6 +86,7 @@ def march(model: Model, sgd: SGD, steps: int, rtol: float) -> Marched:
             break
         rule = Rule(fine.trace.compressed(count, reach / 4), fine.target)
         losses, *matrices = _solve(model, sgd, rule, theta, order)
+        require_finite(losses)
         # Rounding enters through amplitudes, which are as large as the root of the largest loss so far.
         test = np.abs(losses[0])
         rounding = 1e-15 * size * np.sqrt(test) * np.sqrt(np.maximum.accumulate(test))
@@ -85,7 +94,7 @@ def march(model: Model, sgd: SGD, steps: int, rtol: float) -> Marched:
         if rule.trace is fine.trace:
             change[:] = 0
         previous, error = losses, np.maximum(change, _neighbours(change)) + rounding
-        if not np.isfinite(losses).all() or (error <= np.maximum(rtol * losses[1], 4 * rounding)).all():
+        if (tolerance.met(losses, error) | (error[0] <= 4 * rounding)).all():
             break
     return Marched(losses, error, *matrices)
 
@@ -129,7 +138,7 @@ def _solve(model: Model, sgd: SGD, rule: Rule, theta: Floats, order: Order) -> l
     train = X.diagonal(axis1=1, axis2=2) + ((D @ U - 2 * X) * D).sum(axis=2) / P
     X -= noise[:, None, None]
     losses = np.vstack([X.diagonal(axis1=1, axis2=2) + model.noise_std**2, train, Y[0].diagonal()])
-    return [losses, X[0], X[1], R1, R3, K]
+    return [losses, X, R1, R3, K]
 
 
 def _responses(

@@ -45,18 +45,25 @@ def max_stable_lr(model: Model, sgd: SGD) -> float:
         raise ValueError(
             'no stability criterion is known for order="reshuffle"; ask for "fixed" and "resample" as a guide'
         )
-    return _threshold(_essentials(replace(cycle, lr=1.0)), sgd.order == "resample")
+    return threshold(cycle, sgd.order == "resample")
 
 
 def require_stable(cycle: Cycle, *, resample: bool = False) -> None:
-    cycle = _essentials(cycle)
     if not is_stable(cycle, resample):
-        limit = _threshold(replace(cycle, lr=1.0), resample)
+        limit = threshold(cycle, resample)
         unit = 10 ** (math.floor(math.log10(limit)) - 2)
         raise Diverged(
             f"lr = {cycle.lr:g} is unstable: the mean loss grows exponentially. "
             f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; lower lr or raise batch"
         )
+
+
+def threshold(cycle: Cycle, resample: bool = False) -> float:
+    return _threshold(_essentials(replace(cycle, lr=1.0)), resample)
+
+
+def is_stable(cycle: Cycle, resample: bool = False) -> bool:
+    return _is_stable(_essentials(cycle), resample)
 
 
 def curvature_bound(cycle: Cycle) -> float:
@@ -92,7 +99,7 @@ def _threshold(cycle: Cycle, resample: bool) -> float:
 
 
 @lru_cache(maxsize=1024)
-def is_stable(cycle: Cycle, resample: bool = False) -> bool:
+def _is_stable(cycle: Cycle, resample: bool) -> bool:
     if (cycle.momentum == 0 or cycle.period == 1) and cycle.lr <= _safe_rate(cycle, curvature_bound(cycle)):
         return True  # every step is a contraction
     try:

@@ -1,0 +1,105 @@
+"""Continuum SGD (appendix D.1): fixed-order SGD as T → ∞ at fixed P and ηT, by Richardson extrapolation in 1/T.
+
+Within an epoch the discrete loss is a smooth function of t/T and 1/T. It is interpolated in the first and
+extrapolated in the second. The T that this takes grow with ηT·λ₁, and the cost with their square.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from numerics.curve import Curve
+from numerics.dmft.compression import top_eigenvalue
+from numerics.dmft.cycle import Cycle
+from numerics.dmft.flow import solve_flow
+from numerics.dmft.sgd import solve_cycle
+from numerics.dmft.stability import is_stable, threshold
+from numerics.dmft.tolerance import Tolerance
+from numerics.dynamics import ContinuumSGD, GradientFlow
+from numerics.errors import Diverged, NotConverged
+from numerics.model import Model
+from numerics.progress import track
+from numerics.validation import Floats
+
+# Bulirsch's sequence keeps the extrapolation from amplifying rounding.
+REFINEMENTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+DEPTH, STENCIL = 7, 10
+LONGEST_PERIOD, LONGEST_EPOCH, LAST_EPOCH = 512, 32.0, 1e30
+
+
+def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: float, method: str) -> Curve:
+    """The losses after any real number of epochs. The minibatch loss jumps at a whole epoch, and is the value after."""
+    if method not in ("auto", "richardson"):
+        raise ValueError(f"method must be auto or richardson for ContinuumSGD, got {method!r}")
+    if epochs.max() > LAST_EPOCH:
+        raise ValueError(f"epoch {epochs.max():g} is past the limit of {LAST_EPOCH:g}; use GradientFlow")
+    if math.isinf(model.data):  # every batch is then infinite too
+        return replace(solve_flow(model, GradientFlow(), epochs * dynamics.epoch_time, rtol, "auto"), at=epochs)
+    tolerance, limit = Tolerance.of(model, rtol), Extrapolation()
+    for cycle in track(list(approximations(model, dynamics)), "continuum limit"):
+        losses, inherited = _interpolated(cycle, epochs, tolerance.tightened(10))
+        value, change = limit.add(cycle.period, losses)
+        # One sector's change may be passing through zero, so the two test losses share the larger.
+        change[:2] = value[:2] * (change[:2] / np.maximum(np.abs(value[:2]), 1e-300)).max(axis=0)
+        error = np.abs(change) + 3 * inherited
+        if tolerance.met(value, error).all():
+            break
+    return tolerance.curve(value, error, epochs, "richardson")
+
+
+def approximations(model: Model, dynamics: ContinuumSGD, frequency: float = 0.0) -> Iterator[Cycle]:
+    """Stable discrete problems with more and more steps an epoch, which resolve λ₁ and `frequency`."""
+    time, top = dynamics.epoch_time, top_eigenvalue(model.spectrum)
+    stiffness = time * max(top, frequency)
+    if stiffness > LONGEST_EPOCH:
+        raise ValueError(
+            f"epoch_time = {time:g} is too long to extrapolate: its product with the largest eigenvalue or frequency "
+            f"is {stiffness:g}, and the limit is {LONGEST_EPOCH:g}; use SGD with lr = epoch_time·batch/data"
+        )
+    periods = [math.ceil(stiffness / 1.5) * refinement for refinement in REFINEMENTS]
+    cycles = [Cycle(model, period, time / period) for period in periods if period <= LONGEST_PERIOD]
+    finest = Cycle(model, 16 * LONGEST_PERIOD, time / (16 * LONGEST_PERIOD))
+    if not is_stable(cycles[3]) and not is_stable(finest):
+        raise Diverged(
+            f"epoch_time = {time:g} is unstable: the mean loss grows exponentially. "
+            f"The largest stable one is about {threshold(finest) * finest.period:.3g}; lower it or raise data"
+        )
+    if not is_stable(cycles[-1]):
+        raise NotConverged(f"epoch_time = {time:g} is too near the edge of stability to extrapolate; lower it")
+    return (cycle for cycle in cycles if is_stable(cycle))
+
+
+class Extrapolation:
+    """Neville's tableau for the value at 1/T = 0."""
+
+    def __init__(self) -> None:
+        self.periods: list[int] = []
+        self.row: list[np.ndarray] = []
+        self.change: np.ndarray | float = 0.0
+
+    def add(self, period: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The limit so far, and its error: the last change, but no less than a small part of the one before."""
+        row = [values]
+        for earlier, coarser in zip(self.periods[::-1], self.row[: DEPTH - 1], strict=False):
+            row.append(row[-1] + (row[-1] - coarser) * earlier / (period - earlier))
+        change = np.abs(row[-1] - (self.row[-1] if self.row else 0))
+        error = np.maximum(change, self.change / 50)
+        self.periods, self.row, self.change = [*self.periods, period], row, change
+        return row[-1], error
+
+
+def _interpolated(cycle: Cycle, epochs: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
+    """The discrete losses between their steps, from a polynomial through the nearest steps of the same epoch."""
+    T, width = cycle.period, min(cycle.period, STENCIL)
+    whole, position = np.floor(epochs), epochs % 1 * T
+    places = np.clip(np.ceil(position - width / 2), 0, T - width).astype(int)[:, None] + np.arange(width)
+    weights = np.ones(places.shape)
+    for node in range(width):
+        others = np.arange(width) != node
+        weights[:, others] *= (position - places[:, node])[:, None] / (np.flatnonzero(others) - node)
+    # The end of the first epoch is added so that the circle keeps the whole data set.
+    _, *found = solve_cycle(cycle, np.append(whole.repeat(width), 0), np.append(places, T - 1), tolerance)
+    losses, error = (values[:, :-1].reshape(5, *places.shape) for values in found)
+    return (losses * weights).sum(axis=2), error.max(axis=2)

@@ -35,6 +35,13 @@ WeightDecay = Annotated[float, Option("--weight-decay", help="Weight decay γ.")
 Momentum = Annotated[float | None, Option("--momentum", help="SGD's momentum β.  [default: 0]")]
 Order = Annotated[str | None, Option("--order", help="SGD's order: fixed, reshuffle or resample.  [default: fixed]")]
 SharedOrder = Annotated[bool, Option(help="Whether the members of an ensemble see SGD's batches in the same order.")]
+Schedule = Annotated[
+    str | None,
+    Option("--schedule", help="warmup, linear, cosine or warmup-stable-decay; it ends at the last step of --at."),
+]
+WarmupSteps = Annotated[int | None, Option("--warmup-steps", help="Steps over which the schedule rises to --lr.")]
+DecaySteps = Annotated[int | None, Option("--decay-steps", help="Steps over which warmup-stable-decay falls.")]
+Final = Annotated[float | None, Option("--final", help="The rate at which the schedule ends.  [default: 0]")]
 EpochTime = Annotated[float | None, Option("--epoch-time", help="ηT of continuum SGD; --at is then in epochs.")]
 
 At = Annotated[

@@ -63,7 +63,8 @@ def _from_table(path: Path) -> list[Any]:
             raise ValueError(f"{path}, line {cells.isna().idxmax()}: no number under {role}; fill it or drop the row")
         if cells.dtype.kind != "f":
             line = next((line for line, cell in cells.items() if not _is_number(cell)), cells.index[0])
-            raise ValueError(f"{path}, line {line}: {not_a_number(cells[line])}")
+            complaint = not_a_number(cells[line]).removesuffix(" or leave the cell empty")
+            raise ValueError(f"{path}, line {line}: {complaint}")
     return [table[name].to_numpy() for name in names]
 
 

@@ -59,7 +59,7 @@ def stand_in(spectrum: PowerLaw | Spectrum, rank: int) -> Modes:
     else:
         tail, power = eigenvalues[head:], signal[head:] ** 2
         sums = [float(terms.sum()) for terms in (tail, tail**2, tail**3, power, tail * power)]
-    block = _equal_block(*sums, longest=2 * head)
+    block = _equal_block(2 * head, *sums)
     return Modes(
         np.concatenate([eigenvalues[:head], block.eigenvalues]),
         np.concatenate([signal[:head], block.signal]),
@@ -68,7 +68,7 @@ def stand_in(spectrum: PowerLaw | Spectrum, rank: int) -> Modes:
     )
 
 
-def _equal_block(trace: float, squares: float, cubes: float, power: float, overlap: float, longest: int) -> Modes:
+def _equal_block(longest: int, trace: float, squares: float, cubes: float, power: float, overlap: float) -> Modes:
     """Match a tail whose Σλ, Σλ², Σλ³, Σλw*² and Σλ²w*² are given."""
     if cubes == 0:
         return Modes(np.empty(0), np.empty(0), trace, power)

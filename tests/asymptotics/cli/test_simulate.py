@@ -1,0 +1,43 @@
+import pytest
+
+import numerics as nm
+
+FLAGS = ("simulate", "--width", 8, "--data", 12, "--noise-std", 0.3, "--no-shared-noise", "--batch", 4)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_json_holds_the_librarys_runs_whatever_the_workers(tauberian, workers):
+    document = tauberian(*FLAGS, "--at", "0,5,1e9", "--ensemble", 4, "--seed", 7, "--workers", workers, "--json").json
+    model = nm.Model(nm.PowerLaw(2, 1.5), 8, 12, 0.3, shared_noise=False)
+    runs = nm.simulate(model, nm.SGD(0.1, 4), [0, 5, 10**9], seed=7)
+    assert document["test"] == {"4": runs.test(4).tolist()}
+    assert document["stderr"]["train"] == {"4": runs.stderr.train(4).tolist()}
+    assert document["stderr"]["minibatch"] == runs.stderr.minibatch().tolist()
+
+
+def test_the_table_shows_standard_errors_and_the_files_are_written(tauberian, tmp_path):
+    outcome = tauberian(*FLAGS, "--trials", 5, "--csv", tmp_path / "runs.csv", "--plot", tmp_path / "runs.pdf")
+    assert "±" in outcome.out
+    assert "test_1_stderr" in (tmp_path / "runs.csv").read_text()
+    assert (tmp_path / "runs.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_trial_has_a_null_standard_error(tauberian):
+    assert tauberian(*FLAGS, "--trials", 1, "--at", 3, "--json").json["stderr"]["minibatch"] == [None]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("--lr 50", 1, "largest stable rate"),
+        ("--width 1e8", 2, "GB"),
+        ("--members 1 --ensemble 2", 2, "--members 2"),
+        ("--workers 0", 2, "at least 1"),
+    ],
+)
+def test_a_failure_leaves_an_earlier_result_alone(tauberian, tmp_path, flags, status, message):
+    (tmp_path / "runs.csv").write_text("earlier")
+    outcome = tauberian(*FLAGS, *flags.split(), "--csv", tmp_path / "runs.csv")
+    assert (outcome.status, outcome.out) == (status, "")
+    assert message in outcome.err
+    assert (tmp_path / "runs.csv").read_text() == "earlier"

@@ -64,7 +64,7 @@ def _pool(workers: int) -> AbstractContextManager[Any]:
 
     if workers == 1:
         return nullcontext()
-    # Ctrl-C reaches the workers too. They ignore it, and the parent cancels what has not begun.
+    # Ctrl-C reaches the workers too, and should end them at once with no traceback.
     return ProcessPoolExecutor(
-        min(workers, os.cpu_count() or 1), get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
+        min(workers, os.cpu_count() or 1), get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
     )

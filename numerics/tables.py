@@ -47,6 +47,8 @@ def read_table(path: str | Path) -> "pd.DataFrame":
     header, body = _header_and_body(rows)
     if not body:
         raise ValueError(f"{path} has no rows of numbers")
+    if len(body) > 1 and _is_summary(body[-1][1]) and not _is_summary(body[-2][1]):
+        body.pop()
     width = len(header) if header else len(body[0][1])
     for line, cells in body:
         if any(cells[width:]):
@@ -87,6 +89,11 @@ def _split(text: str, separator: str, most: int | None = None) -> list[Row]:
 
 def _numbers_in(cells: list[str]) -> int:
     return sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
+
+
+def _is_summary(cells: list[str]) -> bool:
+    """Whether this is the row of totals that a spreadsheet puts last."""
+    return next(filter(None, cells)).lower().rstrip(":") in ("total", "totals", "grand total", "sum", "average")
 
 
 def _separator(text: str) -> str:

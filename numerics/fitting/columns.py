@@ -1,6 +1,7 @@
 """Telling which column of a log is which, and reading the numbers in it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -89,6 +90,17 @@ def assign(table: "pd.DataFrame", chosen: Mapping[str, str], is_trainer: bool) -
     if "loss" not in roles:
         roles["loss"] = _loss(table, is_trainer)
     return roles
+
+
+def labels(column: "pd.Series") -> "pd.Series":
+    """A column of names, in which those that differ only in case, spacing or a last full stop share one spelling."""
+    names = column.astype(object).where(column.notna(), "").map(lambda name: str(name).removesuffix(".0"))
+    first: dict[str, str] = {}
+    return names.map({name: first.setdefault(label_key(name), name) for name in names.unique()})
+
+
+def label_key(name: object) -> str:
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".")
 
 
 def size(text: object) -> float:

@@ -18,6 +18,7 @@ from numerics.fitting.result import Fit
 from numerics.validation import count, number
 
 HUBER, STARTS = 0.01, 64
+POOR_R2 = 0.8
 FEWEST_DRAWS, MOST_REPEATS = 20, 10_000
 
 
@@ -104,12 +105,15 @@ def fit(
             "so the intervals leave out the scatter between runs"
         )
     fitted = objective.law.evaluate({name: column[0] for name, column in values.items()}, points.variables)
-    spread = np.var(points.observed)
+    missed = np.mean((fitted - points.observed) ** 2)
+    r2 = float(1 - missed / points.observed.var()) if np.ptp(points.observed) else math.nan
+    if r2 < POOR_R2:
+        warnings.append(f"the law fits poorly (R² = {r2:.2f}), and intervals assume its form; look at the residuals")
     return Fit(
         law=full.name,
         points=points.observed.size,
         runs=points.runs,
-        r2=float(1 - np.mean((fitted - points.observed) ** 2) / spread) if np.ptp(points.observed) else math.nan,
+        r2=r2,
         level=level,
         unit=points.labels[0],
         parameters={name: judged.get(name, Parameter(math.nan, flag="folded")) for name in full.parameters},

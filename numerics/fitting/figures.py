@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _MOST_CURVES, _MOST_STEPS = 60, 4
 _DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.8}
+_ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3, "frameon": False}
+_ABOVE |= {"fontsize": 7, "columnspacing": 1, "borderaxespad": 0}
 _STROKES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "v"))
 
 
@@ -67,7 +69,7 @@ def _curves(refits: Refits, ax: "Axes") -> None:
     for label, colour in legend.items():
         ax.plot([], [], color=colour, label=label)
     if legend:
-        ax.legend(fontsize="small", ncols=2)
+        ax.legend(**_ABOVE)
     ax.set(yscale="log", ylabel=_literal(points.labels[1]))
     if points.observed.max() < 10 * points.observed.min():
         ax.yaxis.set_major_formatter("{x:g}")
@@ -114,8 +116,10 @@ def _members(refits: Refits, ax: "Axes") -> None:
             ax.loglog(here["E"], _above_floor(refits, here), line, color=colour, linewidth=1, label=label)
         if len(strategies) > 1:
             ax.plot([], [], line, marker=marker, markersize=3, color="0.4", linewidth=1, label=name)
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="members $E$", ylabel=r"$L_{s,E} - L_{s,\infty}$")
-    ax.legend(fontsize="small", ncols=2)
+    ax.legend(**_ABOVE)
 
 
 def _prefactor(refits: Refits, ax: "Axes") -> None:
@@ -127,7 +131,7 @@ def _prefactor(refits: Refits, ax: "Axes") -> None:
             ax.loglog(variables["s"], excess * fitted / _above_floor(refits, variables), color=colour, **_DOTS)
         ax.loglog(variables["s"][order], fitted[order], color=colour, linewidth=1, label=name)
     ax.set(xlabel=refits.points.labels[0], ylabel=r"prefactor $\alpha_s$")
-    ax.legend(fontsize="small")
+    ax.legend(**_ABOVE)
 
 
 def _kinds(refits: Refits) -> dict[str, Any]:
@@ -136,11 +140,18 @@ def _kinds(refits: Refits) -> dict[str, Any]:
 
 
 def draw(refits: Refits, ax: "Axes | None", kind: str) -> "Axes":
+    from matplotlib.ticker import LogFormatterSciNotation, LogLocator
+
     kinds = _kinds(refits)
     if kind not in kinds:
         raise ValueError(f"the {refits.law.name} law has no plot {kind!r}; choose from {', '.join(kinds)}")
     ax = panels(1)[1][0] if ax is None else ax
     kinds[kind](refits, ax)
+    first, last = ax.get_xlim()
+    if kind != "members" and last < 100 * first:
+        # Matplotlib's own minor labels collide on a short logarithmic axis.
+        ax.xaxis.set_minor_locator(LogLocator(subs=(2, 5), numticks=4))
+        ax.xaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))
     return ax
 
 

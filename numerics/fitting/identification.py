@@ -10,7 +10,7 @@ from numerics.fitting.bootstrap import estimate
 from numerics.fitting.objective import Objective
 from numerics.validation import Floats
 
-UNDETERMINED = "not determined by these runs"
+UNDETERMINED = "other values fit as well"
 _NEAR_BOUND = 1e-3  # for an exponent
 _NEGLIGIBLE = 1e-6  # for an amplitude, relative to the least observation
 _DEPENDENT = 1e-7  # the sine of the angle between a derivative and the span of the others

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from numerics.fitting.columns import find, listed, numbers, size
+from numerics.fitting.columns import find, label_key, listed, numbers, size
 from numerics.tables import read_table, read_text
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def select(table: "pd.DataFrame", where: Mapping[str, Any]) -> "pd.DataFrame":
         try:
             keep = numbers(column) == size(wanted)
         except ValueError:
-            keep = column.astype(str).str.casefold() == str(wanted).casefold()
+            keep = column.map(label_key) == label_key(wanted)
         if not keep.any():
             raise ValueError(
                 f"no row has {name} = {wanted}; its values are {listed(column.dropna().unique().tolist())}"

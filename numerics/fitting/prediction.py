@@ -94,7 +94,20 @@ class Refits:
             if outside.size and self.points.varies(symbol):
                 span = f"{seen.min():.4g} to {seen.max():.4g}"
                 doubts.append(f"extrapolation: {name} = {outside[-1]:.4g} is outside the fitted {span}")
+        if self._off_the_line(variables):
+            doubts.append("extrapolation: params and unique_tokens move together in the runs, but not in this setting")
         return doubts
+
+    def _off_the_line(self, variables: Mapping[str, Any]) -> bool:
+        """Whether the runs lie on one line in log N and log P, as with N = P, and the setting does not."""
+        if not (self.points.varies("N") and self.points.varies("P")):
+            return False
+        line = np.polyfit(np.log(self.points.variables["N"]), np.log(self.points.variables["P"]), 1)
+        seen, asked = (
+            np.abs(np.log(where["P"]) - np.polyval(line, np.log(where["N"]))).max()
+            for where in (self.points.variables, variables)
+        )
+        return bool(seen < 0.05 < asked)
 
     def predict(self, setting: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> Estimate:
         variables = self.variables(setting)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from numerics.fitting.columns import CLOCKS, SPELLINGS, assign, find, listed, loss_caveat, numbers, plain, size
+from numerics.fitting.columns import CLOCKS, SPELLINGS, assign, find, labels, listed, loss_caveat, numbers, plain, size
 from numerics.fitting.logs import is_trainer_state, open_log, select
 from numerics.fitting.points import COLUMN_OF, Points
 from numerics.validation import number
@@ -67,7 +67,7 @@ def _tidy(
     names = {"step": roles[clock], "val_loss": roles["loss"]} | {role: roles[role] for role in _SIZES if role in roles}
     tidy = pd.DataFrame({key: numbers(table[name]).to_numpy() for key, name in names.items()})
     table = table.reset_index(drop=True)
-    words = {role: table[roles[role]].fillna("").astype(str) for role in ("run", "seed", "strategy") if role in roles}
+    words = {role: labels(table[roles[role]]) for role in ("run", "seed", "strategy") if role in roles}
     notes = [f"columns: {', '.join(f'{role} = {name}' for role, name in roles.items())}", loss_caveat(roles["loss"])]
     for role, value in given.items():
         if role in roles:
@@ -193,9 +193,9 @@ def pair_points(source: Source, x: str | None, y: str | None, min_step: float) -
         raise ValueError("the power law has no steps to drop; leave out --min-step")
     names = {"x": find(table, x), "y": find(table, y)}
     pairs = pd.DataFrame({key: numbers(table[name]).to_numpy() for key, name in names.items()})
-    run = next((table[name] for name in table if plain(name) in SPELLINGS["run"].split()), pairs.index)
+    run = next((labels(table[name]) for name in table if plain(name) in SPELLINGS["run"].split()), pairs.index)
     pairs, notes = _usable(pairs.assign(run=run.to_numpy()), names)
     if pairs["x"].nunique() < 2:
         raise ValueError(f"{x} never varies, so it has no exponent; choose another column")
-    codes = pairs["run"].factorize(use_na_sentinel=False)[0]
+    codes = pairs["run"].factorize()[0]
     return Points({"x": pairs["x"].to_numpy()}, pairs["y"].to_numpy(), codes, (x, y), tuple(notes))

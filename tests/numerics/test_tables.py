@@ -24,6 +24,7 @@ def read(folder, text):
         "step\tloss\n1 000\t2.5\n2 000\t1.25E-01\n",
         "# step loss\n  1000   2.5\n# resumed\n  2000   0.125\n",
         "My runs,\nMade in May,\n,\nstep,loss\n1000,2.5\nstep,loss\n2000,0.125\n",
+        "step,loss\n1000,2.5\n2000,0.125\nTotal,2.625\n",
         "sep=;\nstep;loss;\n1000;2.5;\n2000;0.125;\n",
     ],
 )

@@ -75,7 +75,7 @@ def test_spikes_hardly_move_the_fit():
 def test_two_sizes_do_not_identify_the_size_exponent(noise):
     runs = make_runs(N=(1e6, 1e8), noise=noise)
     fit = nm.fit(runs, **QUICK)
-    assert flagged(fit) == dict.fromkeys(["c2", "delta_N", "sigma2"], "not determined by these runs")
+    assert flagged(fit) == dict.fromkeys(["c2", "delta_N", "sigma2"], "other values fit as well")
     assert math.isnan(fit.parameters["delta_N"].low)
     assert r"c_2\, N^{\delta_{N}}" in fit.latex()
     assert fit.ensemble_or_width().choice == "undecided"
@@ -144,6 +144,11 @@ def test_the_power_law_with_a_wide_threshold_is_a_line_through_the_logs():
     fit = nm.fit({"P": x, "stop": y}, "power", x="P", y="stop", huber=10)
     assert values(fit) == pytest.approx({"c": np.exp(intercept), "exponent": slope}, rel=1e-6)
     assert fit.parameters["exponent"].low < 0.8 < fit.parameters["exponent"].high
+
+
+def test_a_law_of_the_wrong_form_is_warned_of():
+    fit = nm.fit(make_runs(lambda s, N, P, E: 3 + np.sin(3 * np.log(s))), draws=0, starts=8)
+    assert "fits poorly" in fit.warnings[-1]
 
 
 def test_a_seed_fixes_the_result():

@@ -55,6 +55,13 @@ def test_extrapolation_and_assumptions_are_warned_of(exact):
     assert "assumption" in single.ensemble_or_width().warnings[0]
 
 
+def test_runs_with_n_equal_to_p_say_nothing_off_that_line():
+    runs = make_runs(P=(1e6, 4e6, 2e7, 1e8)).query("params == unique_tokens")
+    fit = nm.fit(runs, draws=0, starts=12)
+    assert fit.predict(params=4e6, unique_tokens=4e6).warnings == ()
+    assert "move together" in fit.predict(params=1e6, unique_tokens=1e8).warnings[-1]
+
+
 def test_a_loss_that_never_turns_up_has_no_stop():
     runs = make_runs(lambda *setting: additive(*setting, TRUTH | {"c4": 0}))
     stop = nm.fit(runs, draws=20, starts=12).best_stop()

@@ -65,6 +65,11 @@ def test_columns_can_be_mapped_and_rows_chosen(file):
     assert (curve(runs), runs["params"].tolist(), runs["run"].nunique()) == ([[1, 3], [2, 2]], [1e7, 1e7], 1)
 
 
+def test_a_name_typed_another_way_is_the_same_name(file):
+    runs = nm.read_runs(file("run,strategy,step,val_loss\nbig,init,1,3\nBIG,Init.,2,2\nbig-2,init,1,3\n"))
+    assert (runs["run"].nunique(), set(runs["strategy"])) == (2, {"init"})
+
+
 def test_unusable_values_are_counted(file):
     notes = nm.read_runs(file("step,val_loss\n0,9\n1,\n2,nan\n3,inf\n4,2\n")).attrs["notes"]
     assert notes[1:] == (

@@ -1,1 +1,57 @@
 """Exact mathematics: derive scaling laws with sympy, and judge them against the solvers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asymptotics.claims.claim import Claim
+    from asymptotics.claims.derive import derive
+    from asymptotics.claims.ledger import verify
+    from asymptotics.claims.tied_law import tied_law
+    from asymptotics.engine.balancing import balance
+    from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
+    from asymptotics.engine.expand import expand_sum
+    from asymptotics.engine.implicit import solve_implicit
+    from asymptotics.engine.inversion import invert
+    from asymptotics.theory.process import gradient_flow
+
+__all__ = [
+    "Claim",
+    "Contradictory",
+    "Divergent",
+    "Unsupported",
+    "balance",
+    "derive",
+    "expand_sum",
+    "gradient_flow",
+    "invert",
+    "solve_implicit",
+    "tied_law",
+    "verify",
+]
+
+# Names are imported on first use, because the command line lives in this package and --help must not load sympy.
+_HOMES = {
+    "Claim": "claims.claim",
+    "Contradictory": "engine.errors",
+    "Divergent": "engine.errors",
+    "Unsupported": "engine.errors",
+    "balance": "engine.balancing",
+    "derive": "theory.derivation",
+    "expand_sum": "engine.expand",
+    "gradient_flow": "theory.process",
+    "invert": "engine.inversion",
+    "solve_implicit": "engine.implicit",
+    "tied_law": "claims.tied_law",
+    "verify": "claims.ledger",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""General asymptotic machinery. It knows no paper, and shares no code with the solvers."""

@@ -1,0 +1,255 @@
+"""`balance`: the minimum of a sum of power laws, and where it lies, as another variable grows."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+from mpmath import mp
+
+from asymptotics.engine import parsing, rendering
+from asymptotics.engine.algebra import monomial, normal, rational, summands
+from asymptotics.engine.circuits import Law, impose, minimise
+from asymptotics.engine.errors import Contradictory, Unsupported
+from asymptotics.engine.evaluation import Definition, Evaluator
+from asymptotics.engine.merging import Union
+from asymptotics.engine.problem import Answer, in_every_regime, read_given
+from asymptotics.engine.regions import Region, allowed
+from asymptotics.engine.rendering import Regime
+from asymptotics.engine.result import Result
+from asymptotics.engine.series import Expander, Limit, Term
+from asymptotics.engine.tidying import tidy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_LAWS, MAX_VARIABLES = 12, 4
+OPEN_CONSTANT = parsing.symbol("const")
+
+
+@dataclass(frozen=True, repr=False)
+class Phase(Regime):
+    """A regime of a minimum, which goes as C^value where each variable goes as C^exponents[name].
+
+    `optimum` gives each variable with its constant, where that has a closed form.
+    """
+
+    value: sp.Expr = sp.S.Zero
+    exponents: Mapping[str, sp.Expr] = field(default_factory=dict)
+    optimum: Mapping[str, sp.Expr] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Optimum(Result):
+    """`expr` is the minimum. A constant that has no closed form is written `const`, and is found numerically."""
+
+    variables: tuple[sp.Symbol, ...] = ()
+
+    def _regime(self, union: Union) -> Phase:
+        value, exponents, places = union.cases[0].details.xreplace(self.own_symbols)
+        names = [item.name for item in self.variables]
+        return Phase(
+            **vars(super()._regime(union)),
+            value=sp.factor(value),
+            exponents=dict(zip(names, map(sp.factor, exponents), strict=True)),
+            optimum={
+                name: tidy(place[0]) * place[1] for name, place in zip(names, places, strict=True) if place[0] != 0
+            },
+        )
+
+    def argmin(self, variable: Any) -> Result:
+        """One variable at the minimum, to leading order."""
+        sought = parsing.variable(variable, "the variable")
+        if sought not in self.variables:
+            raise ValueError(f"the minimum is over {', '.join(map(str, self.variables))}, not {sought}")
+        index, constant = self.variables.index(sought), parsing.symbol(f"c_{sought}")
+        places = [case.details[2][index] for case in self.cases]
+        cases = [
+            replace(case, value=(coefficient or constant) * scale, remainder=sp.S.Zero, details=sp.Tuple())
+            for case, (coefficient, scale) in zip(self.cases, places, strict=True)
+        ]
+        star = sp.Symbol(f"{sought}_star")
+        return Result(tuple(cases), self.given, star, self.limit, own_symbols=self.own_symbols, leading=True)
+
+    def latex(self, symbols: Mapping[Any, str] | None = None) -> str:
+        rows = [self.argmin(item).latex(symbols) for item in self.variables] + [super().latex(symbols)]
+        return r"\begin{gathered} " + r" \\ ".join(rows) + r" \end{gathered}"
+
+    def __str__(self) -> str:
+        lines = []
+        for phase in self.regimes:
+            assert isinstance(phase, Phase)
+            lines.append("always:" if phase.when == sp.true else f"if {rendering.words(phase.when)}:")
+            for name, exponent in phase.exponents.items():
+                scale = f"    {name} ~ {rendering.words(self.limit.variable**exponent) if self.limit else exponent}"
+                lines.append(
+                    scale + (f",   {name} ≈ {rendering.words(phase.optimum[name])}" if name in phase.optimum else "")
+                )
+            lines.append(f"    minimum = {phase}")
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    def plot(self, ax: "Axes | None" = None, **ranges: tuple[float, float]) -> "Axes":
+        """Draw the phases in the plane of the two parameters, over ranges such as a=(1, 6), b=(1, 4)."""
+        from asymptotics.engine.phases import phase_diagram
+
+        return phase_diagram(self, ax, ranges)
+
+
+def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol) -> Law:
+    rest, powers = term, []
+    for item in (large, *variables):
+        if (found := monomial(rest, item)) is None or found[1].free_symbols & {large, *variables}:
+            raise Unsupported(f"{term} is not a product of powers of {', '.join(map(str, (*variables, large)))}")
+        rest = found[0]
+        powers.append(found[1])
+    return Law(rest, powers[0], tuple(powers[1:]))
+
+
+@dataclass(frozen=True)
+class Programme:
+    """The laws of a sum and the variables themselves, after the constraints have eliminated what they can."""
+
+    laws: list[Law]
+    variables: list[Law]
+
+    @classmethod
+    def of(
+        cls, total: sp.Expr, units: Sequence[sp.Expr], over: Sequence[sp.Symbol], large: sp.Symbol, region: Region
+    ) -> "Programme":
+        terms = summands(region.resolve(total), {*over, large})
+        if len(terms) > MAX_LAWS or len(over) > MAX_VARIABLES:
+            raise Unsupported(f"the limits are {MAX_LAWS} terms and {MAX_VARIABLES} variables")
+        rules = [_law(region.resolve(unit), over, large) for unit in units]
+        laws = [_law(term, over, large) for term in (*terms, *over)]
+        for place, rule in enumerate(rules):
+            (left,) = impose(rules[:place], [rule], region)
+            if left.constant and (left.power != 0 or normal(left.coefficient) != 1):
+                raise Contradictory("the constraints cannot all hold as the large variable grows")
+        laws = impose(rules, laws, region)
+        like: dict[tuple[sp.Expr, tuple[sp.Expr, ...]], sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for law in laws[: len(terms)]:
+            like[law.power, law.slopes] += law.coefficient
+        if any(region.sign(coefficient) <= 0 for coefficient in like.values()):
+            raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
+        return cls([Law(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
+
+
+def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit: Limit, region: Region) -> Answer:
+    programme = Programme.of(total, units, over, limit.variable, region)
+    laws, places = minimise(programme.laws, programme.variables, over, region)
+    terms = [Term(law.power, law.coefficient or OPEN_CONSTANT) for law in laws]
+    series = Expander(limit, region, 1).collect(terms)
+    power, coefficient = series.lead
+    coefficient = OPEN_CONSTANT if coefficient.has(OPEN_CONSTANT) else coefficient
+    optimum = [sp.Tuple(normal(law.coefficient or sp.S.Zero), limit.variable**law.power) for law in places]
+    details = sp.Tuple(power, sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
+    return coefficient * limit.variable**power, limit.bound(series.errors), details
+
+
+@dataclass(frozen=True)
+class Minimum(Definition):
+    """The minimum of `expr` over `over`, subject to units = 1; with `leading`, the constant of its leading order."""
+
+    units: sp.Tuple
+    over: sp.Tuple
+    large: sp.Expr
+    leading: bool
+
+    @property
+    def inputs(self) -> set[sp.Symbol]:
+        return sp.Tuple(self.expr, self.units).free_symbols - set(self.over)
+
+    @property
+    def equation(self) -> sp.Basic:
+        least = sp.Function("min")(self.expr, *self.over)
+        return sp.Eq(self.symbol, sp.Function("leading_coefficient")(least) if self.leading else least, evaluate=False)
+
+    def compute(self, known: Evaluator) -> Any:
+        """Newton's method on the convex log of the sum, followed from a small value of the large variable."""
+        exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
+        large = self.large if self.large.is_Symbol else sp.Dummy()
+        exact.pop(large, None)
+        laws = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, Region()).laws
+        if self.leading:
+            powers = [law.power for law in minimise(laws, [], list(self.over)[:0], Region())[0]]
+            laws = [law for law, power in zip(laws, powers, strict=True) if power == max(powers)]
+        slopes = sp.Matrix([law.slopes for law in laws])
+        basis = mp.matrix(
+            [
+                [known(slope) for slope in row]
+                for row in sp.Matrix.hstack(*slopes.columnspace(), sp.zeros(len(laws), 1)).tolist()
+            ]
+        )
+        end = mp.zero if self.leading else mp.log(known(self.large))
+        point = mp.zeros(basis.cols, 1)
+        with mp.extradps(mp.dps):
+            for log in mp.linspace(0, end, 2 + int(mp.log(2 + abs(end), 1.5))):
+                offsets = mp.matrix([mp.log(known(law.coefficient)) + known(law.power) * log for law in laws])
+                point = _descend(offsets, basis, point)
+            return mp.fsum(map(mp.exp, offsets + basis * point))
+
+
+def _descend(offsets: Any, basis: Any, point: Any) -> Any:
+    def log_sum(at: Any) -> Any:
+        return mp.log(mp.fsum(map(mp.exp, offsets + basis * at)))
+
+    for _ in range(400):
+        height = log_sum(point)
+        shares = (offsets + basis * point).apply(lambda x, height=height: mp.exp(x - height))
+        gradient = basis.T * shares
+        curvature = basis.T * mp.diag(shares) * basis - gradient * gradient.T
+        # The damping bounds the step where one term hides the others and the curvature vanishes.
+        step = mp.lu_solve(curvature + (mp.norm(gradient) / 20 + mp.sqrt(mp.eps)) * mp.eye(basis.cols), gradient)
+        if (gradient.T * step)[0] < mp.eps**0.6:
+            return point
+        while log_sum(point - step) > height:
+            step /= 2
+        point = point - step
+    raise ArithmeticError("the numerical minimum did not converge")
+
+
+def _unit(constraint: sp.Expr) -> sp.Expr:
+    sides = sp.Add.make_args(constraint)
+    if len(sides) != 2:
+        raise Unsupported(f"a constraint must set one product of powers equal to another, got {constraint} = 0")
+    return -sides[0] / sides[1]
+
+
+def balance(formula: Any, over: Any, *, large: Any, subject_to: Any = None, given: Any = None) -> Optimum:
+    """Minimise a sum of power laws over one variable or a list of them, as `large` grows.
+
+    `subject_to` holds equations between products of powers, such as "C = N s". Each regime has `exponents`, `value`
+    (the exponent of the minimum) and, where they have a closed form, the constants in `optimum`.
+
+    >>> balance("1/N + 1/s", ["N", "s"], subject_to="C = N s", large="C").regimes[0].exponents
+    {'N': 1/2, 's': 1/2}
+    """
+    total, limit = parsing.formula(formula), Limit(parsing.variable(large, "large"))
+    named = list(over) if isinstance(over, list | tuple) else [over]
+    variables = list(dict.fromkeys(parsing.variable(item, "over") for item in named))
+    equations = parsing.conditions(subject_to)
+    if any(signs != {0} for _, signs in equations):
+        raise ValueError("subject_to takes equations; put inequalities on the parameters in given")
+    units = [_unit(equation) for equation, _ in equations]
+    if limit.variable in variables or not variables:
+        raise ValueError(f"minimise over at least one variable other than {limit.variable}")
+    if total.has(OPEN_CONSTANT):
+        raise ValueError(f"the name {OPEN_CONSTANT} is kept for the answer; give that symbol another")
+    for item in (*variables, limit.variable):
+        if not sp.Tuple(total, *units).has(item):
+            raise ValueError(f"neither the formula nor the constraints hold {item}; check the names")
+    conditions = read_given(given, (*variables, limit.variable))
+    cases = in_every_regime(lambda region: _minimum(total, units, variables, limit, region), allowed(conditions))
+    least = sp.Symbol("minimum")
+    where = tuple(
+        Minimum(name, total, sp.Tuple(*units), sp.Tuple(*variables), limit.variable, name == OPEN_CONSTANT)
+        for name in (least, OPEN_CONSTANT)
+    )
+    own = parsing.own_symbols(formula, *named, large, subject_to)
+    notation = {"minimum": r"\min", "const": r"\mathrm{const}"}
+    return Optimum(
+        cases, conditions, least, limit, where, least, notation=notation, own_symbols=own, variables=tuple(variables)
+    )

@@ -1,0 +1,153 @@
+"""One process with its algebra, and the registry of the steps that are derived from it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from asymptotics.engine.algebra import rational
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation import Definition, Root
+from asymptotics.engine.merging import Case
+from asymptotics.engine.parsing import Condition
+from asymptotics.engine.problem import Answer, answer, in_every_regime
+from asymptotics.engine.regions import Region, allowed
+from asymptotics.engine.result import Result
+from asymptotics.engine.series import Limit, Series
+from asymptotics.theory.closure import Closure, over_modes
+from asymptotics.theory.process import Process
+from asymptotics.theory.spectral import Spectral
+from asymptotics.theory.symbols import NOTATION, N, P, lam, r
+from asymptotics.theory.threshold import Threshold
+
+Derive = Callable[["Setting"], Result]
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    title: str
+    equation: str
+    derive: Derive
+
+
+class Steps(list[Step]):
+    """The steps of one section, in the order of the argument."""
+
+    def add(self, id: str, title: str, equation: str = "") -> Callable[[Derive], Derive]:
+        def register(derive: Derive) -> Derive:
+            self.append(Step(id, title, equation, derive))
+            return derive
+
+        return register
+
+    def exponent(self, id: str, title: str, law: str, equation: str = "") -> None:
+        """A claim: the power of the limit variable in the leading term of another step."""
+        self.add(id, title, equation)(lambda setting: power_of(setting[law]))
+
+
+class Unavailable(Unsupported):
+    """A step that cannot be done for this process. `cause` is the first reason in the chain of steps."""
+
+    def __init__(self, id: str, cause: str) -> None:
+        super().__init__(f"cannot derive '{id}': {cause}")
+        self.cause = cause
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """`noise` is 0 or a symbol. Only the regimes that hold `point`, a few parameters' values, are worked out."""
+
+    process: Process
+    noise: sp.Expr
+    steps: dict[str, Step]
+    point: dict[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    _done: dict[str, Result | Unavailable] = field(default_factory=dict, init=False)
+
+    def __getitem__(self, id: str) -> Result:
+        if id not in self._done:
+            step = self.steps[id]
+            try:
+                self._done[id] = replace(step.derive(self), id=id, title=step.title, equation=step.equation)
+            except Unavailable as error:
+                self._done[id] = Unavailable(id, error.cause)
+            except ValueError as error:
+                self._done[id] = Unavailable(id, str(error))
+        if isinstance(found := self._done[id], Unavailable):
+            raise found
+        return found
+
+    @cached_property
+    def closure(self) -> Closure:
+        return _shared(Closure(self.process, self.noise))
+
+    @cached_property
+    def spectral(self) -> Spectral:
+        return _shared(Spectral(self.process))
+
+    @cached_property
+    def threshold(self) -> Threshold:
+        return _shared(Threshold(self.closure, self.spectral))
+
+    @cached_property
+    def given(self) -> tuple[Condition, ...]:
+        either = self.noise.is_Symbol and not self.noise.is_positive
+        return (*self.spectral.conditions, *([(self.noise, frozenset({0, 1}))] if either else []))
+
+    def where(self, capacity: sp.Expr | None = None) -> tuple[Definition, ...]:
+        """The auxiliary symbols at the threshold, or with r set by another capacity."""
+        cutoff = over_modes(lam * r**2 / (1 + lam * r**2)) - (self.threshold.capacity if capacity is None else capacity)
+        at_threshold = (item.substituted({N: self.threshold.width}) for item in self.closure.definitions)
+        return (*self.spectral.definitions, Root(r, cutoff), *at_threshold)
+
+    def _wanted(self, region: Region) -> bool:
+        values = ((boundary.xreplace(self.point), sign) for boundary, sign in region.decisions)
+        return all(sp.sign(value) == sign for value, sign in values if value.is_number)
+
+    def result(self, compute: Callable[[Region], Answer], also: Iterable[Condition] = (), **fields: Any) -> Result:
+        """Run `compute` in every regime."""
+        given = (*self.given, *also)
+        cases = in_every_regime(compute, list(filter(self._wanted, allowed(given))), self._wanted)
+        return Result(cases, given, notation=NOTATION, **fields)
+
+    def formula(self, value: sp.Basic, remainder: sp.Expr = sp.S.Zero, **fields: Any) -> Result:
+        """A result that reads the same in every regime."""
+        return self.result(lambda region: (region.resolve(value), remainder), **fields)
+
+    def in_data(self, expr: sp.Expr, region: Region) -> Series:
+        """The leading term in P of a formula in the spectral sums, at the threshold."""
+        return self.spectral.at_large_size(expr, self.threshold.capacity, P, region)
+
+    def data_law(self, lhs: sp.Expr, exact: sp.Expr) -> Result:
+        limit = Limit(P)
+        return self.result(
+            lambda region: answer(limit, self.in_data(exact, region)),
+            lhs=lhs,
+            limit=limit,
+            where=self.where(),
+            reference=exact,
+        )
+
+
+_SHARED: dict[Any, Any] = {}
+
+
+def _shared(algebra: Any) -> Any:
+    """Settings that differ in their point alone share the algebra, which does not depend on it."""
+    return _SHARED.setdefault(algebra, algebra)
+
+
+def leading_power(case: Case, limit: Limit) -> sp.Expr:
+    """The power of the limit variable in the largest term."""
+    if case.value == 0:
+        raise Unsupported("the quantity vanishes to the order that was computed, so it has no exponent")
+    powers = {limit.order(term).power for term in sp.Add.make_args(case.value)}
+    return rational(limit.direction * case.region.largest(powers))
+
+
+def power_of(law: Result) -> Result:
+    assert law.limit is not None
+    cases = tuple(Case(case.region, leading_power(case, law.limit)) for case in law.cases)
+    return Result(cases, law.given, notation=law.notation)

@@ -1,0 +1,15 @@
+"""Every step of the derivation, one file a section. Each is computed from the process; none is typed in."""
+
+from asymptotics.theory.steps import closure, crossover, decay, ensembles, late_time, off_threshold, stopping, threshold
+
+SECTIONS = {
+    "The closure": closure.STEPS,
+    "The threshold": threshold.STEPS,
+    "The loss in time": late_time.STEPS,
+    "When to stop": stopping.STEPS,
+    "Off the threshold": off_threshold.STEPS,
+    "Weight decay": decay.STEPS,
+    "The crossover": crossover.STEPS,
+    "Ensemble against width": ensembles.STEPS,
+}
+STEPS = {step.id: step for section in SECTIONS.values() for step in section}

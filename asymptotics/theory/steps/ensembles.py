@@ -1,0 +1,70 @@
+"""E members of width N against one model of width EN, at the same compute."""
+
+import sympy as sp
+
+from asymptotics.engine.algebra import normal
+from asymptotics.engine.parsing import symbol
+from asymptotics.engine.problem import Answer
+from asymptotics.engine.regions import Region
+from asymptotics.engine.result import Result
+from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.tidying import tidy
+from asymptotics.theory.setting import Setting, Steps
+from asymptotics.theory.steps.crossover import without_logs
+from asymptotics.theory.steps.off_threshold import settled_at_large_size
+from asymptotics.theory.steps.threshold import undamped
+from asymptotics.theory.symbols import E, K, K_prime, N, P, nu, p, p_prime
+
+STEPS = Steps()
+SEVERAL = [(E - 1, frozenset({1}))]
+
+
+@STEPS.add("ensemble-ratio", "the final loss of the ensemble over that of the wide model, at N = νP and large P")
+def ratio(setting: Setting) -> Result:
+    def compute(region: Region) -> Answer:
+        expander = Expander(Limit(P), region, 1)
+        wide = settled_at_large_size(setting, E * nu, False, region)
+        members = [
+            expander.multiply(Series.of(share), settled_at_large_size(setting, nu, cross, region))
+            for share, cross in ((1 / E, False), (1 - 1 / E, True))
+        ]
+        return (
+            tidy(
+                without_logs(expander.multiply(expander.add(*members), expander.power(wide, sp.S.NegativeOne))), region
+            ),
+        )
+
+    return setting.result(compute, SEVERAL, lhs=symbol("L_ensemble") / symbol("L_wide"), leading=True)
+
+
+def _diagonal(expr: sp.Expr) -> sp.Expr:
+    return normal(expr.xreplace({K_prime: K, p_prime: p})).subs(p, 0)
+
+
+def _gap(setting: Setting) -> sp.Expr:
+    own, cross = (_diagonal(undamped(setting).closure.loss(sector)) for sector in (False, True))
+    return normal(own / E + (1 - 1 / E) * cross - own.xreplace({N: E * N}))
+
+
+@STEPS.add("ensemble-gap", "what the ensemble loses to the wide model when both are regularised to the same K")
+def gap(setting: Setting) -> Result:
+    return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), identity=True)
+
+
+def _ensemble_can_win(setting: Setting) -> Result:
+    """Whether the gap can be negative where both determinants are positive, as they are at every K that is reached.
+
+    The wide model reaches every K that a member reaches. Past the threshold both end at the same K.
+    """
+    closure = setting.closure
+    spare = {item: sp.Dummy(positive=True) for item in (N, P, E)}
+    (least_width,) = sp.solve(_diagonal(closure.reduced(closure.determinant(False))), N)
+    (least_data,) = sp.solve(_diagonal(closure.reduced(closure.determinant(True))), P)
+    inside = _gap(setting).xreplace({N: least_width + spare[N], E: 1 + spare[E]}).xreplace({P: least_data + spare[P]})
+    return setting.result(lambda region: (sp.sympify(region.sign(region.resolve(inside)) < 0),))
+
+
+STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when N > P")(_ensemble_can_win)
+STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")(
+    _ensemble_can_win
+)

@@ -1,0 +1,196 @@
+"""The threshold N = P: the reduction of det G, the response at low frequency, and the spectral sums (appendix E)."""
+
+import sympy as sp
+
+from asymptotics.engine.algebra import normal
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation import Definition, Root
+from asymptotics.engine.parsing import symbol
+from asymptotics.engine.problem import Answer, answer
+from asymptotics.engine.regions import Region
+from asymptotics.engine.result import Result
+from asymptotics.engine.series import Expander, Limit, Series, Term
+from asymptotics.engine.tidying import tidy
+from asymptotics.theory.closure import over_modes
+from asymptotics.theory.setting import Setting, Steps
+from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
+from asymptotics.theory.steps.closure import DET_G
+from asymptotics.theory.symbols import B2, PRIMED, R1, R3, T1, T2, H, K, N, P, R, d, lam, p, p_prime, r, s2, u
+from asymptotics.theory.threshold import LOW_FREQUENCY
+
+STEPS = Steps()
+BOTH_FREQUENCIES = Limit(p, -1, (p_prime,))
+_UNPRIMED = {value: key for key, value in PRIMED.items()}
+
+
+def _one_frequency(setting: Setting, expr: sp.Expr) -> sp.Expr:
+    return expr.xreplace(_UNPRIMED).xreplace({R1: R, R3: R, N: setting.threshold.width})
+
+
+def _on_diagonal(setting: Setting, lhs: sp.Expr, value: sp.Expr, reference: sp.Expr) -> Result:
+    where = (Definition(R, R1), Definition(p_prime, p), *setting.where())
+    return setting.formula(value, lhs=lhs, where=where, reference=reference, identity=True)
+
+
+@STEPS.add("R", "the response at the threshold", "(12)")
+def response(setting: Setting) -> Result:
+    summed = setting.threshold.response.xreplace({d: setting.closure.stiffness[1] * over_modes(lam * H)})
+    return _on_diagonal(setting, R, _one_frequency(setting, summed), sp.sqrt(K / setting.closure.propagator))
+
+
+def _diagonal_determinant(setting: Setting) -> sp.Expr:
+    return _one_frequency(setting, setting.closure.determinant(False))
+
+
+def _eliminated_t2(setting: Setting) -> sp.Expr:
+    """Σ λH = Σ λH² (D₀ + λD₁) = D₀T₁ + D₁T₂, and the response equation gives Σ λH."""
+    bare, feedback = (_one_frequency(setting, part) for part in setting.closure.stiffness)
+    (found,) = sp.solve(setting.threshold.response.xreplace({d: feedback * (bare * T1 + feedback * T2)}) - R, T2)
+    return found
+
+
+@STEPS.add("det-G-diagonal", "det G at the threshold, at equal frequencies", "(17)")
+def diagonal(setting: Setting) -> Result:
+    exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
+    return _on_diagonal(setting, DET_G, _diagonal_determinant(setting), exact)
+
+
+@STEPS.add("T2", "T2 eliminated by the response equation", "(18)")
+def second_trace(setting: Setting) -> Result:
+    scale = _one_frequency(setting, setting.closure.stiffness[1]) ** 2 / P
+    return _on_diagonal(setting, scale * T2, sp.expand(scale * _eliminated_t2(setting)), scale * T2)
+
+
+@STEPS.add("det-G-reduced", "det G without T2", "(19)")
+def reduced(setting: Setting) -> Result:
+    before = _diagonal_determinant(setting)
+    after = sp.collect(sp.expand(before.xreplace({T2: _eliminated_t2(setting)})), T1, sp.factor)
+    return _on_diagonal(setting, DET_G, after, before)
+
+
+@STEPS.add("r-equation", "the dominant balance of (12): K tends to r^2, the root of", "(21)")
+def scale_equation(setting: Setting) -> Result:
+    def compute(region: Region) -> Answer:
+        return (Root(r, setting.threshold.balance(region).equation.xreplace({K: r**2})).equation,)
+
+    return setting.result(compute, identity=True)
+
+
+@STEPS.add("response", "the response at low frequency", "(20)")
+def low_response(setting: Setting) -> Result:
+    """K − r² is of the order of the first term that the balance left out, √(1/Θ) or its first correction."""
+
+    def compute(region: Region) -> Answer:
+        expander = Expander(LOW_FREQUENCY, region, 1)
+        root = expander.expand(sp.sqrt(1 / setting.closure.propagator))
+        shift = Series((), root.size if setting.threshold.damping is None else root.errors)
+        settled = expander.multiply(Series.of(r), expander.add(Series.of(sp.S.One), shift))
+        return answer(LOW_FREQUENCY, expander.multiply(settled, root))
+
+    equation = setting["r-equation"].cases[0].value
+    where = (Root(r, equation.lhs - equation.rhs), *setting.where())
+    exact = sp.sqrt(K / setting.closure.propagator)
+    return setting.result(compute, lhs=R, limit=LOW_FREQUENCY, where=where, reference=exact)
+
+
+def undamped(setting: Setting) -> Setting:
+    """Stop a step that needs R → 0, which the balance has to have shown."""
+    setting["r-equation"]
+    if setting.threshold.damping is not None:
+        raise Unsupported(
+            f"{setting.threshold.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'"
+        )
+    return setting
+
+
+@STEPS.add("r", "the scale r at large P", "(23)")
+def scale(setting: Setting) -> Result:
+    def compute(region: Region) -> Answer:
+        cutoff = setting.spectral.cutoff(undamped(setting).threshold.capacity, P, region, terms=2)
+        return answer(Limit(P), Expander(Limit(P), region, 2).power(cutoff, sp.S.Half))
+
+    return setting.result(compute, lhs=r, limit=Limit(P), where=setting.where(), reference=r)
+
+
+@STEPS.add("trace", "the trace in T1 = calT1/p^2", "(24)")
+def trace(setting: Setting) -> Result:
+    return undamped(setting).data_law(TRACES[2], TRACES[2])
+
+
+@STEPS.add("bias", "the bias in B0 = calB0/p^2", "(27)")
+def bias(setting: Setting) -> Result:
+    return undamped(setting).data_law(SOURCES[2], SOURCES[2])
+
+
+@STEPS.add("B2", "the source that the paper drops", "(14)")
+def second_source(setting: Setting) -> Result:
+    """B₂ = R²s₂/D₀², and R² = K/Θ."""
+    scale = normal(setting.closure.stiffness[0] ** 2 * setting.closure.propagator)
+    return undamped(setting).data_law(scale * B2, sp.expand(r**2 * on_diagonal(s2)))
+
+
+@STEPS.add("source", "the sum S that sets the growth")
+def source(setting: Setting) -> Result:
+    return undamped(setting).data_law(SOURCES[1], SOURCES[1])
+
+
+def two_frequency(setting: Setting, lhs: sp.Expr, series: Series, exact: sp.Expr) -> Result:
+    value = sp.Add(*(tidy(term.coefficient) for term in series.terms))
+    remainder = BOTH_FREQUENCIES.bound(series.errors)
+    return setting.formula(value, remainder, lhs=lhs, limit=BOTH_FREQUENCIES, where=setting.where(), reference=exact)
+
+
+def _low_determinant(setting: Setting) -> Series:
+    closure = undamped(setting).closure
+    return setting.threshold.expansion(closure.reduced(closure.determinant(False))).first(1)
+
+
+@STEPS.add("det-G-low", "det G at two low frequencies", "(25)")
+def low_determinant(setting: Setting) -> Result:
+    if setting.threshold.damping is not None:
+        settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
+        exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
+        value = settled.xreplace({N: setting.threshold.width})
+        return setting.formula(
+            tidy(value), p, lhs=DET_G, limit=BOTH_FREQUENCIES, where=setting["response"].where, reference=exact
+        )
+    exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
+    return two_frequency(setting, DET_G, _low_determinant(setting), exact)
+
+
+def _determinant_amplitude(setting: Setting) -> Term:
+    power, coefficient = _low_determinant(setting).lead
+    return Term(power, normal(coefficient.xreplace({p: sp.S.One, p_prime: sp.S.One})))
+
+
+@STEPS.add("det-G-amplitude", "the amplitude of det G at equal frequencies", "(26)")
+def amplitude(setting: Setting) -> Result:
+    power, coefficient = _determinant_amplitude(setting)
+    return setting.data_law(DET_G * p**power, coefficient)
+
+
+def onset_time(setting: Setting) -> sp.Expr:
+    """1/p where the low-frequency law of det G meets its value at high frequency, 1."""
+    power, coefficient = _determinant_amplitude(setting)
+    return coefficient ** (-1 / power)
+
+
+@STEPS.add("onset", "the time at which det G leaves 1 for its low-frequency law", "(25)")
+def onset(setting: Setting) -> Result:
+    return setting.data_law(symbol(f"{u}_0"), onset_time(setting))
+
+
+STEPS.exponent("response-omega", "exponent of R in ω", "response", "(20)")
+STEPS.exponent("r-P", "exponent of r in P", "r", "(23)")
+STEPS.exponent("trace-P", "exponent of the trace calT1 in P", "trace", "(24)")
+STEPS.exponent("bias-P", "exponent of the bias calB0 in P", "bias", "(27)")
+
+
+@STEPS.add("det-omega", "exponent of det G in ω", "(26)")
+def determinant_exponent(setting: Setting) -> Result:
+    low = setting["det-G-low"].cases[0].value
+    return setting.formula(-LOW_FREQUENCY.order(low.xreplace({p_prime: p})).power)
+
+
+STEPS.exponent("det-P", "exponent of det G in P", "det-G-amplitude", "(26)")
+STEPS.exponent("onset-P", "exponent of the onset time in P", "onset", "(25)")

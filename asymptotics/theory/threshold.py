@@ -1,0 +1,135 @@
+"""The interpolation threshold, where R₁ = R₃ = R, and the expansions as R → 0 there."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import sympy as sp
+
+from asymptotics.engine.algebra import normal
+from asymptotics.engine.dominant import Balance, Implicit
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.inversion import SLOWNESS
+from asymptotics.engine.regions import Region
+from asymptotics.engine.series import Expander, Limit, Series, Term
+from asymptotics.theory.closure import WEIGHTS, Closure
+from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments
+from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, lam, p, p_prime, primed, r
+
+ORDERS = 3  # enough for the floor with two corrections, and for the growth with one
+LOW_FREQUENCY = Limit(p, -1)
+
+
+def capacity_of(response: sp.Expr) -> sp.Expr:
+    """The value of d at which a response vanishes."""
+    if response.has(p) or not response.is_polynomial(d) or sp.degree(response, d) != 1:
+        raise Unsupported(f"the response {response} is not linear in d = Σ λK/(1 + λK) with constant coefficients")
+    return normal(-response.subs(d, 0) / response.diff(d))
+
+
+@dataclass(frozen=True)
+class Threshold:
+    closure: Closure
+    spectral: Spectral
+
+    @cached_property
+    def width(self) -> sp.Expr:
+        """The N at which the two responses agree."""
+        found = sp.solve(self.closure.responses[R1] - self.closure.responses[R3], N)
+        if len(found) != 1 or normal(found[0] / P).has(P, d, p):
+            raise Unsupported("no width proportional to P makes R1 and R3 equal, so there is no threshold")
+        return found[0]
+
+    @cached_property
+    def response(self) -> sp.Expr:
+        return self.closure.responses[R1].xreplace({N: self.width})
+
+    @cached_property
+    def capacity(self) -> sp.Expr:
+        return capacity_of(self.response)
+
+    def balance(self, region: Region) -> Balance:
+        """How K behaves as p → 0 in equation (12), R = √(K/Θ). Nothing is assumed about it."""
+        residual = sp.sqrt(K) * sp.sqrt(1 / self.closure.propagator) - self.response.xreplace(
+            {d: self.spectral.dimension}
+        )
+        found = Implicit(region.resolve(residual), K, LOW_FREQUENCY, region).only_balance()
+        if found.heading:
+            raise Unsupported("K = R²Θ has no finite limit at low frequency")
+        return found
+
+    @cached_property
+    def damping(self) -> sp.Symbol | None:
+        """The parameter, such as weight decay, that keeps R from vanishing at p = 0; None if R does vanish."""
+        rate = normal(1 / self.closure.propagator).subs(p, 0)
+        if rate == 0:
+            return None
+        found = [item for item in rate.free_symbols if rate.subs(item, 0) == 0]
+        if len(found) != 1:
+            raise Unsupported(f"1/Θ tends to {rate} at low frequency; write that as one symbol, to expand in it")
+        return found[0]
+
+    @cached_property
+    def slow(self) -> tuple[Limit, sp.Expr]:
+        """The small variable that takes R to zero, p or the damping, and 1/Θ as a function of it."""
+        rate = normal(1 / self.closure.propagator)
+        return (LOW_FREQUENCY, rate) if self.damping is None else (Limit(self.damping, -1), rate.subs(p, 0))
+
+    def gain(self, region: Region) -> Term:
+        """Θ at leading order in the slowness, 1/p or 1/damping. It is K until the finite size is felt."""
+        return Expander(self.slow[0], region, 1).expand(1 / self.slow[1]).lead
+
+    def saturated(self, expr: sp.Expr) -> sp.Expr:
+        """Use N = P and equation (21)."""
+        return expr.xreplace({N: self.width, TRACES[1]: self.capacity / r**2})
+
+    @cached_property
+    def _stretch(self) -> Series:
+        """K/r² − 1 in the slow variable, from the Taylor series of d about r²."""
+        y = sp.Dummy("y", positive=True)
+        taylor = sum(in_moments(lam, UNLEARNED * (UNLEARNED - 1) ** j) * (y - 1) ** j for j in range(ORDERS + 2))
+        response = self.saturated(self.response.xreplace({d: r**2 * y * taylor}))
+        limit, rate = self.slow
+        problem = Implicit(r * sp.sqrt(y) * sp.sqrt(rate) - response, y, limit, Region())
+        start = Balance(0, Term(sp.S.Zero, y), Term(sp.S.Zero, sp.S.One), -response)
+        series = problem.solve(problem.at_root(start, sp.S.One), Expander(limit, Region(), ORDERS))
+        return Series(series.terms[1:], series.errors)
+
+    @cache  # noqa: B019 (thresholds are few, and kept anyway)
+    def _near(self, paired: bool) -> dict[sp.Expr, Series]:
+        """K, K' and the reduced sums near r². When `paired`, both frequencies are divided by the slowness."""
+        expander = Expander(SLOWNESS, Region(), ORDERS)
+        stretches = [self._stretch] * 2
+        if paired:
+            terms = [
+                [Term(power, c * frequency**-power) for power, c in self._stretch.terms] for frequency in (p, p_prime)
+            ]
+            stretches = [Series(tuple(part), self._stretch.errors) for part in terms]
+        shares = [expander.taylor(lambda j: UNLEARNED * (UNLEARNED - 1) ** j, stretch) for stretch in stretches]
+        pair = expander.multiply(*shares)
+        known = {
+            name: expander.collect(
+                [Term(power, self.saturated(in_moments(weight, c))) for power, c in pair.terms], pair.errors
+            )
+            for name, weight in WEIGHTS.items()
+        }
+        for name, stretch in zip((K, K_prime), stretches, strict=True):
+            known[name] = expander.multiply(Series.of(r**2), expander.add(Series.of(sp.S.One), stretch))
+        return known
+
+    @cache  # noqa: B019
+    def expansion(self, reduced: sp.Expr) -> Series:
+        """A reduced quantity as R → 0: in both frequencies, or at zero frequency in the damping if there is one."""
+        slowness = SLOWNESS.variable
+        if self.damping is None:
+            slowed = {p: p / slowness, p_prime: p_prime / slowness}
+        else:
+            reduced, slowed = normal(reduced.subs(p_prime, p)).subs(p, 0), {self.damping: 1 / slowness}
+        expr = normal(self.saturated(reduced)).xreplace(slowed)
+        return Expander(SLOWNESS, Region(), ORDERS).expand(expr, self._near(self.damping is None))
+
+    def transform(self, cross: bool) -> Series:
+        """The two-frequency transform of the test loss."""
+        if self.damping is not None:
+            raise Unsupported(f"{self.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'")
+        step = Series.of(1 / (p * primed(p)), sp.Integer(2))
+        return Expander(SLOWNESS, Region(), ORDERS).multiply(step, self.expansion(self.closure.loss(cross)))

@@ -92,7 +92,7 @@ class Simulations:
         self._measured: dict[str, Sampled | None] = {}
 
     def measure(self, claim_id: str) -> Sampled | None:
-        """None for a claim that is not about r, a loss curve or a stopping time, or whose minimum is out of reach."""
+        """None if the claim is not about r, a loss curve or a stopping time, or if the runs cannot resolve it."""
         if claim_id not in self._measured:
             self._measured[claim_id] = self._measure(claim_id)
         return self._measured[claim_id]
@@ -146,7 +146,7 @@ class Simulations:
         sizes = {"dynamics": "kernel spectra", "width": list(KERNELS), "data": list(KERNELS)}
         return _sampled(x, y, replicas, np.array(exact), sizes | {"trials": list(KERNELS.values())})
 
-    def _early_decay(self) -> Sampled:
+    def _early_decay(self) -> Sampled | None:
         """While modes 3 to 10 are learned, for an infinite ensemble with no label noise, as at N = P = ∞.
 
         Modes past the 256th have not begun to move, so their target is label noise and a much larger model fits in.
@@ -159,7 +159,7 @@ class Simulations:
         experiment = Experiment(model, self.sgd if stepped else nm.GradientFlow(), times, 2, 24, self.seed)
         return self._slope(experiment.at, [experiment], lambda _, losses: losses[0], [math.inf])
 
-    def _final_loss(self, width: int, data: int, ensemble: float) -> Sampled:
+    def _final_loss(self, width: int, data: int, ensemble: float) -> Sampled | None:
         """The larger size grows in proportion, which leaves the exponent of its limit. Past N = P the infinite
         ensemble ends at the loss of infinite width."""
         experiments = [
@@ -175,19 +175,19 @@ class Simulations:
         ]
         return self._slope(list(FINAL), experiments, lambda _, losses: losses[0], [ensemble])
 
-    def _growth_in_time(self) -> Sampled:
+    def _growth_in_time(self) -> Sampled | None:
         experiment = self._ladder[1]
         return self._slope(
             experiment.at[-LATE:-2], [experiment], lambda _, losses: losses[0, 2 - LATE :] - losses[0, -LATE:-2]
         )
 
-    def _growth_in_ensemble(self) -> Sampled:
+    def _growth_in_ensemble(self) -> Sampled | None:
         ensembles = [1, 2, 4, 8]
         return self._slope(
             ensembles, [self._ensemble], lambda _, losses: losses[:, -1] - losses[:, -LATE], ensembles, averaged=True
         )
 
-    def _growth_in_data(self) -> Sampled:
+    def _growth_in_data(self) -> Sampled | None:
         def amplitude(experiment: Experiment, losses: Floats) -> float:
             return np.polyfit(np.sqrt(experiment.times[-LATE:]), losses[0, -LATE:], 1)[0]
 
@@ -236,7 +236,7 @@ class Simulations:
         statistic: Statistic,
         ensembles: Sequence[float] = (1,),
         averaged: bool = False,
-    ) -> Sampled:
+    ) -> Sampled | None:
         """Apply one statistic to the simulated means, to bootstrap resamples of the trials, and to the DMFT."""
         rng = np.random.default_rng(self.seed)
         columns = []
@@ -248,6 +248,8 @@ class Simulations:
             resampled = [rng.choice(samples, len(samples) - 1).mean(axis=0) for _ in range(RESAMPLES)]
             columns.append([statistic(experiment, losses) for losses in (samples.mean(axis=0), exact, *resampled)])
         values = np.column_stack(columns)
+        if np.any(values[0] <= 0):  # lost in the scatter
+            return None
         return _sampled(np.array(x, float), values[0], values[2:], values[1], _sizes(experiments))
 
 

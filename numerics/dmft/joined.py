@@ -1,13 +1,14 @@
 """Fixed order at a constant rate: the circle for early steps, the contour for late ones, and the proof of the join."""
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
 from numerics.dmft.circle import circle_losses, circle_points
 from numerics.dmft.cycle import Cycle
-from numerics.dmft.late import FIRST_EPOCH, contour, late_losses, window_of
+from numerics.dmft.late import FIRST_EPOCH, WINDOW, Hyperbola, encloses_slow_modes, late_losses, window_of
 from numerics.dmft.stability import curvature_bound
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import NotConverged
@@ -17,7 +18,9 @@ from numerics.validation import Floats
 PAIRS_PER_SECOND, MOST_PAIRS = 1e7, 4e9
 MOST_SWITCH_STEPS = 8192
 OVERSAMPLING = (2.5, 4.0, 8.0, 16.0)
-DIGITS = (9, 12, 15, 18)
+DIGITS, LEVELS = (9, 12, 15), range(1, 7)
+# A contour past the first level is tried only within these sizes: its pairs, and its pairs for one harmonic.
+MOST_BENT_PAIRS, MOST_KEPT = 3e8, 2e6
 
 
 def circle_cost(period: int, steps: int, oversampling: float = OVERSAMPLING[0]) -> float:
@@ -27,7 +30,7 @@ def circle_cost(period: int, steps: int, oversampling: float = OVERSAMPLING[0]) 
 def late_cost(period: int, epochs: Floats) -> float:
     """The pairs for the join and for every window that holds one of `epochs`."""
     windows = np.union1d(window_of(epochs), [0]).size
-    pairs = sum(contour(0, digits)[0].size ** 2 for digits in DIGITS[:2]) * float(period) ** 2
+    pairs = sum(Hyperbola(0, digits).pairs(period) for digits in DIGITS[:2])
     return circle_cost(period, _overlap(period, FIRST_EPOCH)[-1]) + windows * pairs
 
 
@@ -41,20 +44,53 @@ def early(cycle: Cycle, steps: np.ndarray, tolerance: Tolerance) -> tuple[Floats
     return losses, error
 
 
-def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance) -> tuple[Floats, Floats]:
-    """The contour, with as few points as meet the tolerance. The error is the change from the contour before."""
+def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, switch: int) -> tuple[Floats, Floats]:
+    """The contour, with as few points as meet the tolerance. The circle vouches for the window that holds `switch`."""
     losses, error = np.empty((2, 5, epochs.size))
     windows = window_of(epochs)
     for window in np.unique(windows).tolist():
-        chosen, start = windows == window, int(tolerance.rtol < 1e-7)
-        coarse, _ = late_losses(cycle, epochs[chosen], places[chosen], window, DIGITS[start])
-        for digits in DIGITS[start + 1 :]:
-            fine, rounding = late_losses(cycle, epochs[chosen], places[chosen], window, digits)
-            losses[:, chosen], error[:, chosen] = fine, np.abs(fine - coarse) + rounding + 1e-12 * np.abs(fine)
-            if tolerance.met(fine, error[:, chosen]).all():
-                break
-            coarse = fine
+        chosen, vouched = windows == window, FIRST_EPOCH * WINDOW**window <= switch
+        losses[:, chosen], error[:, chosen] = _window(cycle, epochs[chosen], places[chosen], tolerance, window, vouched)
     return losses, error
+
+
+def _window(
+    cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, window: int, vouched: bool
+) -> tuple[Floats, Floats]:
+    """The error is the change from the contour with fewer digits."""
+    result = None
+    for level in _levels(cycle, window, tolerance, vouched):
+        coarse = None
+        for digits in DIGITS[tolerance.rtol < 1e-8 :]:
+            try:
+                fine, rounding = late_losses(cycle, epochs, places, Hyperbola(window, digits, level))
+            except NotConverged:  # a mode lies across this contour
+                break
+            if coarse is not None:
+                result = fine, np.abs(fine - coarse) + rounding + 1e-12 * np.abs(fine)
+                if (tolerance.met(*result) | (result[1] <= 10 * rounding).all(axis=0)).all():
+                    return result
+            coarse = fine
+    if result is None:
+        raise NotConverged(
+            f"slow modes oscillate near epoch {epochs[0]:g}, too weakly damped for any affordable contour; "
+            "lower lr, raise batch, or use GradientFlow"
+        )
+    return result
+
+
+def _levels(cycle: Cycle, window: int, tolerance: Tolerance, vouched: bool) -> Iterator[int]:
+    """The affordable contours that miss no slow mode. Failing any, the first serves if the circle vouches for it."""
+    digits, found = min(math.ceil(1 - math.log10(tolerance.rtol)), DIGITS[-1]), False
+    for level in LEVELS[:3] if vouched else LEVELS:
+        pairs = Hyperbola(window, DIGITS[1], level).pairs(cycle.period)
+        if level > 1 and (pairs > MOST_BENT_PAIRS or pairs > MOST_KEPT * cycle.period):
+            break
+        if encloses_slow_modes(cycle, Hyperbola(window, digits, level)):
+            found = True
+            yield level
+    if vouched and not found:
+        yield 1
 
 
 def joined(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance) -> tuple[Floats, Floats]:
@@ -67,7 +103,9 @@ def joined(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Toleranc
         # With the last step of the overlap, this is the circle that the join has already computed.
         found = early(cycle, np.append(steps, _overlap(cycle.period, switch)[-1]), tolerance)
         losses[:, ~is_late], error[:, ~is_late] = (values[:, :-1] for values in found)
-    losses[:, is_late], error[:, is_late] = late(cycle, epochs[is_late], places[is_late], tolerance.tightened(2))
+    losses[:, is_late], error[:, is_late] = late(
+        cycle, epochs[is_late], places[is_late], tolerance.tightened(2), switch
+    )
     error[:, is_late] += mismatch * np.abs(losses[:, is_late])
     return losses, error
 
@@ -80,23 +118,31 @@ def switch_epoch(cycle: Cycle, tolerance: Tolerance) -> tuple[int, float]:
         # A slow oscillation lies inside the early contours and outside the later ones, so an early join proves nothing.
         epoch = max(epoch, math.ceil(2 * math.log(tolerance.rtol / 100) / math.log(cycle.momentum) / T))
     while epoch <= FIRST_EPOCH * 4 or epoch * T <= MOST_SWITCH_STEPS:
-        steps = _overlap(T, epoch)
-        if circle_cost(T, steps[-1]) > MOST_PAIRS:
+        if circle_cost(T, _overlap(T, epoch)[-1]) > MOST_PAIRS:
             break
-        try:
-            contour_losses, contour_error = late(cycle, steps // T * 1.0, steps % T, tolerance.tightened(2))
-        except NotConverged:  # an oscillating mode lies across this contour
-            epoch *= 2
-            continue
-        losses, error = early(cycle, steps, tolerance.tightened(4))
-        gap = np.abs(losses - contour_losses)
-        if tolerance.tightened(2).met(losses, gap + error).all() or (gap + contour_error <= 4 * error).all():
-            return epoch, float(np.max(np.maximum(gap - error, 0) / tolerance.scale(losses)))
+        mismatch = _mismatch(cycle, epoch, tolerance)
+        if mismatch is not None:
+            return epoch, mismatch
         epoch *= 2
     raise NotConverged(
         f"modes may still oscillate after {max(MOST_SWITCH_STEPS, FIRST_EPOCH * 4 * T)} steps, so later steps cannot "
         'be trusted; lower lr or momentum, loosen rtol, or use method="circle" for earlier steps'
     )
+
+
+def _mismatch(cycle: Cycle, epoch: int, tolerance: Tolerance) -> float | None:
+    """A bound on the relative size of what the contour misses from `epoch` on, or None if that is too much."""
+    T, steps, half = cycle.period, _overlap(cycle.period, epoch), tolerance.tightened(2)
+    try:
+        contour, _ = late(cycle, steps // T * 1.0, steps % T, half, epoch)
+    except NotConverged:
+        return None
+    for demand in (tolerance.tightened(1e-3), tolerance.tightened(4)):  # a cheap circle is enough to see a wide gap
+        losses, error = early(cycle, steps, demand)
+        gap = np.abs(losses - contour)
+        if not half.met(losses, gap - error).all():
+            return None
+    return min(2 * float(np.max(gap / tolerance.scale(losses))), half.rtol)
 
 
 def _overlap(period: int, epoch: int) -> np.ndarray:

@@ -3,16 +3,21 @@
     L(s) = T⁻² Σ_c exp(2πics/T) ∬ dp dp'/(2πi)² exp((p + p')s/T) ΣX_c(p, p')
 
 Both integrals run along a hyperbola around the negative real axis, and one hyperbola serves a window of epochs.
-It leaves out every mode that oscillates from epoch to epoch, so it is right only once those have died away.
+It leaves out the modes that oscillate from epoch to epoch, and there are two kinds. Fast ones are there from the
+start, and have to die away first. Slow ones appear near the time of interpolation, where R₁(p) brings a harmonic
+j ≠ 0 into resonance with a large eigenvalue, 1 + λK_j = 0. A hyperbola that bends less encloses those.
 """
 
+import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from numerics.dmft.compression import Rule, top_eigenvalue
 from numerics.dmft.cycle import Branch, Cycle, Follower
 from numerics.dmft.pairs import class_sums, shortened, whole_contour
-from numerics.dmft.talbot import hyperbola
+from numerics.errors import NotConverged
 from numerics.validation import Complexes, Floats
 
 FIRST_EPOCH, WINDOW = 16, 8
@@ -23,15 +28,51 @@ def window_of(epochs: Floats) -> np.ndarray:
     return np.floor(np.log2(np.maximum(epochs / FIRST_EPOCH, 1)) / np.log2(WINDOW)).astype(int)
 
 
-def contour(window: int, digits: int) -> tuple[Complexes, Complexes]:
-    first = float(FIRST_EPOCH * WINDOW**window)
-    return hyperbola(first, first * WINDOW, digits)
+@dataclass(frozen=True)
+class Hyperbola:
+    """p = μ(1 + sin(iθ − α)), with Weideman and Trefethen's three error terms each at 10^-digits in the window.
+
+    It takes the singularities to lie at least π/2^level past the imaginary axis, so each level doubles the points.
+    """
+
+    window: int
+    digits: float
+    level: int = 1
+
+    def upper_half(self) -> tuple[Complexes, Complexes]:
+        """The points, in order of Im p, and their weights dp/2πi."""
+        first, decay, free = float(FIRST_EPOCH * WINDOW**self.window), self.digits * math.log(10), np.pi / 2**self.level
+        opening, mu = 0.57 * free, 0.3 * decay / (first * WINDOW)
+        step = 2 * np.pi * (free - opening) / decay
+        reach = math.acosh((1 + decay / (mu * first)) / math.sin(opening))
+        angle = 1j * step * (np.arange(math.ceil(reach / step)) + 0.5) - opening
+        return mu * (1 + np.sin(angle)), mu * step / (2 * np.pi) * np.cos(angle)
+
+    def pairs(self, period: int) -> float:
+        return (self.upper_half()[0].size * float(period)) ** 2
 
 
-def late_losses(cycle: Cycle, epochs: Floats, places: np.ndarray, window: int, digits: int) -> tuple[Floats, Floats]:
+@lru_cache(maxsize=1024)
+def encloses_slow_modes(cycle: Cycle, contour: Hyperbola) -> bool:
+    """The argument principle for 1 + λ₁K_j, along the contour and then straight up from its end."""
+    if cycle.period == 1:
+        return True
+    upper = contour.upper_half()[0]
+    heights = upper[-1].imag * 2.0 ** np.arange(1, math.log2(100 * cycle.period))
+    path = np.append(upper, upper[-1].real + 1j * heights)
+    try:
+        branch = _walk(cycle, _rule(cycle, contour), path[: max(np.count_nonzero(path.imag < np.pi / 2), 1)])
+    except NotConverged:
+        return False
+    phase = np.angle(1 + top_eigenvalue(cycle.model.spectrum) * branch.K[:, 1:])
+    slow = np.abs(1 - branch.R1[1:]) > 0.01
+    return not (slow & (np.abs(np.diff(phase, axis=0)) > np.pi)).any()
+
+
+def late_losses(cycle: Cycle, epochs: Floats, places: np.ndarray, contour: Hyperbola) -> tuple[Floats, Floats]:
     """The five losses at the steps T·`epochs` + `places`, and their rounding errors. `epochs` are whole numbers."""
-    T, upper = cycle.period, contour(window, digits)[0]
-    sums, sizes = _transforms(cycle, window, digits)
+    T, upper = cycle.period, contour.upper_half()[0]
+    sums, sizes = _transforms(cycle, contour)
     losses, rounding = np.empty((2, 5, epochs.size))
     for place in np.unique(places):
         chosen = np.flatnonzero(places == place)
@@ -44,24 +85,33 @@ def late_losses(cycle: Cycle, epochs: Floats, places: np.ndarray, window: int, d
     return losses, rounding
 
 
-def _transforms(cycle: Cycle, window: int, digits: int) -> tuple[Complexes, Floats]:
+def _transforms(cycle: Cycle, contour: Hyperbola) -> tuple[Complexes, Floats]:
     """The weighted integrand [place in the epoch, sector, m, m'], and its modulus. Searches reuse the small ones."""
-    return (_remembered if cycle.period <= 32 else _computed)(cycle, window, digits)
+    return (_remembered if contour.pairs(1) * cycle.period <= 40_000 else _computed)(cycle, contour)
 
 
-def _computed(cycle: Cycle, window: int, digits: int) -> tuple[Complexes, Floats]:
-    T, (upper, weights) = cycle.period, contour(window, digits)
-    rule = cycle.rule(FIRST_EPOCH * WINDOW ** (window + 1))
-    follower = Follower(cycle, rule.trace)
-    walk = [follower.at(np.abs(upper[:1]) + 0j)]
-    for p in upper:
-        walk.append(follower.move(walk[-1], np.array([[p]]), 1e-2))
-    rule, branch = shortened(cycle, rule, follower.polish(Branch.joined(walk[1:])))
+def _computed(cycle: Cycle, contour: Hyperbola) -> tuple[Complexes, Floats]:
+    T, (upper, weights) = cycle.period, contour.upper_half()
+    rule = _rule(cycle, contour)
+    rule, branch = shortened(cycle, rule, Follower(cycle, rule.trace).polish(_walk(cycle, rule, upper)))
     sums = np.zeros((5, upper.size, T, 2 * upper.size), complex)
     for tile in class_sums(cycle, rule, branch):
         sums[:, tile.rows, :, tile.columns] = tile.sums
     sums *= weights[:, None, None] * whole_contour(weights) / T**2
     return np.fft.ifft(sums.transpose(2, 0, 1, 3), axis=0, norm="forward"), np.abs(sums).sum(axis=2)
+
+
+def _rule(cycle: Cycle, contour: Hyperbola) -> Rule:
+    return cycle.rule(FIRST_EPOCH * WINDOW ** (contour.window + 1))
+
+
+def _walk(cycle: Cycle, rule: Rule, path: Complexes) -> Branch:
+    """Rough responses along a path that starts beside the positive real axis."""
+    follower = Follower(cycle, rule.trace)
+    walk = [follower.at(np.abs(path[:1]) + 0j)]
+    for p in path:
+        walk.append(follower.move(walk[-1], np.array([[p]]), 3e-2))
+    return Branch.joined(walk[1:])
 
 
 _remembered = lru_cache(maxsize=48)(_computed)

@@ -111,7 +111,7 @@ class _Factors:
         return cls(branch.R1, branch.R3, K, branch.d, step, H, signal, rule.target.eigenvalues + 0j)
 
     def mirrored(self) -> "_Factors":
-        """The whole contour, with the harmonic as the first axis. The conjugate of z_j(p) is z_−j at the conjugate p."""
+        """The whole contour, with j as the first axis. The conjugate of z_j(p) is z_−j at the conjugate p."""
 
         def both(values: Complexes) -> Complexes:
             values = values.swapaxes(0, 1)

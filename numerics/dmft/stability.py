@@ -24,14 +24,15 @@ from numerics.validation import Floats
 
 # Growth slower than this, in an epoch, passes for stable.
 SLOWEST = 1e-6
-PRECISION = 1e-4
+PRECISION, ZOOMS = 1e-4, 3
 
 
 def max_stable_lr(model: Model, sgd: SGD) -> float:
     """The largest constant rate at which the mean loss does not grow exponentially, to about three digits.
 
     The batch, order, momentum and weight decay are those of `sgd`, whose own rate plays no part. The order is
-    "fixed" or "resample": reshuffling has no criterion of this kind.
+    "fixed" or "resample": reshuffling has no criterion of this kind. With momentum and a fixed order, stable and
+    unstable bands of rates can alternate. This is then the first loss of stability met in strides of 10%.
 
     >>> import numerics as nm
     >>> print(f"{max_stable_lr(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(lr=0.1, batch=10**6)):.2f}")
@@ -52,9 +53,10 @@ def require_stable(cycle: Cycle, *, resample: bool = False) -> None:
     if not is_stable(cycle, resample):
         limit = threshold(cycle, resample)
         unit = 10 ** (math.floor(math.log10(limit)) - 2)
+        remedy = "lower lr or raise batch" if limit < cycle.lr else "this one resonates, so change lr or momentum"
         raise Diverged(
             f"lr = {cycle.lr:g} is unstable: the mean loss grows exponentially. "
-            f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; lower lr or raise batch"
+            f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; {remedy}"
         )
 
 
@@ -67,7 +69,7 @@ def is_stable(cycle: Cycle, resample: bool = False) -> bool:
 
 
 def curvature_bound(cycle: Cycle) -> float:
-    """No batch's kernel has a larger eigenvalue, by the Gaussian bound on the norm of each of its two random factors."""
+    """No batch's kernel has a larger eigenvalue, by the Gaussian bound on the norms of its two random factors."""
     model = cycle.model
     trace = replace(cycle, lr=0.25 / top_eigenvalue(model.spectrum), momentum=0.0).rule(1).trace.weights.sum()
     spreads = math.sqrt(trace / model.width) + math.sqrt(trace * cycle.period / model.data)
@@ -87,11 +89,13 @@ def _safe_rate(cycle: Cycle, curvature: float) -> float:
 @lru_cache(maxsize=256)
 def _threshold(cycle: Cycle, resample: bool) -> float:
     low = _safe_rate(cycle, curvature_bound(cycle))
-    high = _safe_rate(cycle, top_eigenvalue(cycle.model.spectrum))
+    # With momentum the epoch can resonate with a mode, so the stable rates may have gaps; those are walked up to.
+    resonant = cycle.momentum > 0 and cycle.period > 1 and not resample
+    low, stride = (low * (1 - cycle.momentum), 1.1) if resonant else (low, 1.03)
     while not is_stable(replace(cycle, lr=low), resample):
-        low, high = low / 2, low
-    while is_stable(replace(cycle, lr=high), resample):
-        low, high = high, 2 * high
+        low /= 2
+    while is_stable(replace(cycle, lr=(high := low * stride)), resample):
+        low, stride = high, stride if resonant else stride**2
     while high > low * (1 + PRECISION):
         middle = math.sqrt(low * high)
         low, high = (middle, high) if is_stable(replace(cycle, lr=middle), resample) else (low, middle)
@@ -114,8 +118,19 @@ def _fixed_is_stable(cycle: Cycle) -> bool:
     halfway = [T / 2] * (1 - T % 2)
     harmonics = np.concatenate([[0], upper, -upper, halfway])
     counts = np.concatenate([[1], counts, counts, np.ones(len(halfway))])
-    angles = np.linspace(0, np.pi, 1 + math.ceil(np.clip(32 / (T * (1 - cycle.momentum)), 12, 2048)))
-    return _edge(cycle, angles, harmonics, counts) is not None
+    even = np.linspace(0, np.pi, 1 + math.ceil(np.clip(32 / (T * (1 - cycle.momentum)), 12, 2048)))
+    angles = np.union1d(even, np.geomspace(10 * SLOWEST, even[1], 12, endpoint=False))
+    for _ in range(ZOOMS):
+        edge = _edge(cycle, angles, harmonics, counts)
+        if edge is None:
+            return False
+        # A mode about to lose stability makes a dip, which is narrow when the batch is large.
+        branch, margin = edge
+        resonance = np.abs(1 + top_eigenvalue(cycle.model.spectrum) * branch.K).min(axis=1)
+        dips = {int(np.argmin(values)) for values in (resonance, margin / np.abs(branch.R1[:, 0]))}
+        around = [np.linspace(angles[max(dip - 1, 0)], angles[min(dip + 1, angles.size - 1)], 9) for dip in dips]
+        angles = np.union1d(angles, around)
+    return True
 
 
 def _resampled_is_stable(cycle: Cycle) -> bool:
@@ -154,4 +169,6 @@ def _edge(cycle: Cycle, angles: Floats, harmonics: Floats, counts: Floats) -> tu
         negative_axis = np.abs(np.abs(branch.q.imag) - np.pi) < 1e-12
         if width_margin.min() <= 0 or margin.min() <= 0 or (1 + top * K[negative_axis].real <= 0).any():
             return None
-    return branch, margin
+    # Nyquist's criterion for the top mode. Where its phase jumps between neighbours, 1 + λ₁K has passed left of zero.
+    jumps = np.abs(np.diff(np.angle(1 + top * K), axis=0)) > np.pi
+    return None if jumps[(angles[:-1] > 0) & (angles[1:] < np.pi)].any() else (branch, margin)

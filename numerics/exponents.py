@@ -15,6 +15,7 @@ _RELATIVE = RATES / np.geomspace(0.02, 4, 11)[:, None]
 PROFILES = np.vstack([np.minimum(_RELATIVE**steepness, _RELATIVE**-0.5) for steepness in (1, 3, 12)])
 # A logarithmic factor is a power of log x + shift.
 LOG_SHIFTS = np.geomspace(1, 100, 9)[:, None, None]
+SLOW_RATES = np.geomspace(0.02, 0.3, 12)[:, None, None]
 AMPLITUDES = np.geomspace(1e-8, 3, 18)
 NOISE_LEVELS = np.geomspace(1e-8, 0.3, 16)
 COVERAGE = 2.5  # posterior standard deviations in one uncertainty
@@ -149,7 +150,10 @@ def _corrections(t: Floats, coarse: bool) -> Floats:
     if coarse:
         return powers * (RATES * t[-1] > 2)
     stretched = 1 + t[:, None] / LOG_SHIFTS
-    return np.vstack([powers, np.dstack([np.log(stretched), (0.3 / stretched) ** np.arange(1, RATES.size)])])
+    logarithms = np.dstack([np.log(stretched), (0.3 / stretched) ** np.arange(1, RATES.size)])
+    # log(1 + cx^-δ) holds every multiple of δ.
+    harmonics = (0.5 * np.exp(-t[:, None] * SLOW_RATES)) ** np.arange(1, RATES.size + 1)
+    return np.vstack([powers, logarithms, harmonics])
 
 
 def _drift(t: Floats, z: Floats, noise: Floats) -> float:

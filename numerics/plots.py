@@ -175,18 +175,23 @@ def save(figure: "Figure | Axes", path: str | Path) -> None:
     from matplotlib import rc_context
 
     path = Path(path)
-    if path.suffix.lower() not in METADATA:
-        raise ValueError(f"cannot tell the format of {path.name}; end it in .pdf, .svg or .png")
+    metadata = metadata_for(path)
     whole: Any = figure.figure
     # Journals refuse the Type 3 fonts that Matplotlib embeds by default.
     with replacing(path) as draft, rc_context({"svg.hashsalt": "tauberian", "pdf.fonttype": 42}):
-        whole.savefig(draft, dpi=200, metadata=METADATA[path.suffix.lower()])
+        whole.savefig(draft, dpi=200, metadata=metadata)
+
+
+def metadata_for(path: Path) -> dict[str, None]:
+    if path.suffix.lower() not in METADATA:
+        raise ValueError(f"cannot tell the format of {path.name}; end it in .pdf, .svg or .png")
+    return METADATA[path.suffix.lower()]
 
 
 def _time_label(curve: "Curve | Means") -> str:
     if np.issubdtype(curve.at.dtype, np.integer):
         return "step $s$"
-    return r"epochs $\mathcal{E}$" if isinstance(curve, Curve) and curve.method != "contour" else "time $u$"
+    return r"epochs $\mathcal{E}$" if isinstance(curve, Curve) and curve.method == "richardson" else "time $u$"
 
 
 def _guide(index: int) -> dict[str, Any]:

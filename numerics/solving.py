@@ -1,12 +1,16 @@
 """One entry point for each question, whatever the dynamics."""
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
 from numerics.curve import Curve
+from numerics.dmft.continuum import solve_continuum
+from numerics.dmft.flow import solve_flow
+from numerics.dmft.flow_responses import flow_responses
+from numerics.dmft.sgd import solve_sgd
+from numerics.dmft.sgd_responses import sgd_responses
 from numerics.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
 from numerics.model import Model
+from numerics.response_values import Responses
 from numerics.validation import number
 
 
@@ -15,25 +19,15 @@ def solve(model: Model, dynamics: Dynamics, at: ArrayLike, *, rtol: float = 1e-6
     times = checked_times(model, dynamics, at)
     rtol = number("rtol", rtol, above=0)
     if isinstance(dynamics, GradientFlow):
-        from numerics.dmft.flow import solve_flow
-
         return solve_flow(model, dynamics, times, rtol, method)
     if isinstance(dynamics, ContinuumSGD):
-        from numerics.dmft.continuum import solve_continuum
-
         return solve_continuum(model, dynamics, times, rtol, method)
-    from numerics.dmft.sgd import solve_sgd
-
     return solve_sgd(model, dynamics, times, rtol, method)
 
 
-def responses(model: Model, dynamics: Dynamics, p: ArrayLike, p2: ArrayLike | None = None) -> Any:
+def responses(model: Model, dynamics: Dynamics, p: ArrayLike, p2: ArrayLike | None = None) -> Responses:
     """The response functions at the frequency p = iω, and det G at the pair (p, p2); p2 defaults to p."""
     checked_times(model, dynamics, 0)
     if isinstance(dynamics, GradientFlow):
-        from numerics.dmft.flow_responses import flow_responses
-
         return flow_responses(model, dynamics, p, p2)
-    from numerics.dmft.sgd_responses import sgd_responses
-
     return sgd_responses(model, dynamics, p, p2)

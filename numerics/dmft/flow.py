@@ -44,7 +44,7 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
         value[:, np.isinf(times)] = final_losses(model, dynamics.weight_decay)[:, None]
 
     moved = np.flatnonzero(np.isfinite(times) & (times > 1e-20 / closure.trace))
-    for group in track(list(_decades(times, moved)), "gradient flow"):
+    for group in track(list(decades(times, moved)), "gradient flow"):
         value[:, group], error[:, group] = _checked(closure, dynamics.weight_decay, times[group])
     error += QUADRATURE_ERROR * np.where(np.isfinite(value), np.abs(value), 0)
 
@@ -65,7 +65,7 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
     return Curve(value[rows], times, Losses(error[rows]), "contour")
 
 
-def _decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:
+def decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:
     """Split the indices `chosen` into groups whose times lie within a factor of ten."""
     chosen = chosen[np.argsort(times[chosen])]
     while chosen.size:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import brentq
@@ -77,7 +78,7 @@ def _signs(closure: Closure, weight_decay: float, ensemble: float) -> tuple[Floa
             scan((low + high) // 2, high)
 
     stops = sorted({first, last, *(min(max(math.floor(mark), first), last) for mark in (eventful, knee + 2))})
-    for low, high in zip(stops, stops[1:], strict=False):
+    for low, high in pairwise(stops):
         scan(low, high)
     decades = sorted(scanned)
     times = np.outer(10.0 ** np.array(decades), IN_A_DECADE).ravel()
@@ -106,7 +107,7 @@ def _turning_point(
         return float(ensemble_average(*window.test(np.array([time]), slope=slope)[0], ensemble)[0])
 
     at = before * brentq(lambda factor: loss(before * factor, True), 1, after / before, xtol=1e-12)
-    return loss(at, False), at
+    return loss(at, False), float(at)
 
 
 def _too_shallow(ensemble: float) -> NotConverged:

@@ -1,6 +1,6 @@
-"""Contours that invert a Laplace transform whose singularities lie on the negative real axis.
+"""A contour of Talbot's kind, to invert a Laplace transform whose singularities lie on the negative real axis.
 
-Each returns points p in the upper half plane, in order of distance from the real axis, and weights w such that
+It has points p in the upper half plane, in order of distance from the real axis, and weights w such that
 f(t) ≈ 2 Re Σ w exp(pt) F(p) for a real f.
 """
 
@@ -12,14 +12,6 @@ from numerics.validation import Complexes
 
 # The hyperbola's asymptotes lie this far past the imaginary axis.
 OPENING = 0.9
-
-
-def talbot(time: float, points: int = 24) -> tuple[Complexes, Complexes]:
-    """Weideman's contour for one time, with `points` on both halves together. The error falls as 3.89^-points."""
-    theta = (np.arange(points // 2) + 0.5) * 2 * math.pi / points
-    cotangent = 1 / np.tan(0.6407 * theta)
-    p = points / time * (0.5017 * theta * cotangent - 0.6122 + 0.2645j * theta)
-    return p, (0.5017 * (cotangent - 0.6407 * theta * (1 + cotangent**2)) + 0.2645j) / (1j * time)
 
 
 def hyperbola(first: float, last: float, digits: float = 15) -> tuple[Complexes, Complexes]:

@@ -1,0 +1,132 @@
+"""`tauberian plan`: the best width, ensemble size, stopping step and weight decay for each budget."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from asymptotics.cli import options
+from asymptotics.cli.output import JsonFlag, print_table, to_json
+
+if TYPE_CHECKING:
+    from numerics.planning.frontier import Plan, Point
+
+
+def _listed(flag: str, text: str) -> Any:
+    return Option(flag, metavar="LIST", help=text)
+
+
+def plan(
+    a: options.A = None,
+    b: options.B = None,
+    modes: options.Modes = None,
+    spectrum: options.SpectrumFile = None,
+    data: options.Data = 1024,
+    noise_std: options.NoiseStd = 0.0,
+    shared_noise: options.SharedNoise = True,
+    compute: Annotated[
+        list[str] | None,
+        _listed(
+            "--compute",
+            "The budget E·N·B·s, or several: 1e9,1e12 or FIRST:LAST[:COUNT].  [default: until more stops paying]",
+        ),
+    ] = None,
+    lr: options.Lr = None,
+    batch: options.Batch = None,
+    momentum: options.Momentum = None,
+    flow: Annotated[
+        bool | None,
+        Option("--flow/--sgd", help="Take losses from gradient flow, or from SGD with its noise.  [default: flow]"),
+    ] = None,
+    order: options.Order = None,
+    shared_order: options.SharedOrder = True,
+    width: Annotated[list[str] | None, _listed("--width", "Widths to choose from.  [default: any]")] = None,
+    ensemble: Annotated[
+        list[str] | None, _listed("--ensemble", "Ensemble sizes to choose from.  [default: any]")
+    ] = None,
+    weight_decay: Annotated[
+        list[str] | None, _listed("--weight-decay", "Weight decays to choose from.  [default: any]")
+    ] = None,
+    max_steps: Annotated[float | None, Option(help="The longest run to consider.")] = None,
+    within: Annotated[float, Option(help="More compute stops paying within this share of the floor, less σ².")] = 0.01,
+    plot: options.PlotFile = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Choose the width, ensemble size, stopping step and weight decay with the lowest test loss for a budget.
+
+    Under gradient flow, --lr and --batch only turn compute into time. A data order selects --sgd.
+    """
+    import numerics as nm
+
+    ordered = order is not None or not shared_order
+    if flow and ordered:
+        raise ValueError("gradient flow has no data order; use --sgd, or leave out --order and --no-shared-order")
+    if plot:
+        nm.plots.metadata_for(plot)  # refuse an unknown format before the search
+    task = options.build_spectrum(a, b, modes, spectrum)
+    sgd: Any = options.build_dynamics(options.DEFAULT_LR if lr is None else lr, batch, 0, momentum, order, shared_order)
+    lists = {"compute": compute, "width": width, "ensemble": ensemble, "weight_decay": weight_decay}
+    chosen = {
+        name: texts and options.parse_numbers(f"--{name.replace('_', '-')}", texts) for name, texts in lists.items()
+    }
+    budgets = chosen["compute"]
+    settings: dict[str, Any] = {
+        "data": data,
+        "noise_std": noise_std,
+        "shared_noise": shared_noise,
+        "flow": not ordered if flow is None else flow,
+        "max_steps": max_steps,
+        "within": within,
+    }
+    result = nm.plan(
+        task,
+        sgd,
+        compute=budgets[0] if budgets and len(budgets) == 1 else budgets,
+        widths=chosen["width"],
+        ensembles=chosen["ensemble"],
+        weight_decays=chosen["weight_decay"],
+        **settings,
+    )
+    if plot:
+        from matplotlib import pyplot
+
+        figure, (ax,) = nm.plots.panels()
+        nm.plots.save(nm.plots.frontier(result, ax), plot)
+        pyplot.close(figure)
+    if as_json:
+        given = options.spectrum_input(task, spectrum) | asdict(sgd) | settings | chosen
+        print(to_json(given, {**asdict(result), "best": asdict(result.best)}))
+    else:
+        dynamics = "gradient flow" if settings["flow"] else f"SGD in {sgd.order} order"
+        _print(result, f"{dynamics}: data={data:g}, lr={sgd.lr:g}, batch={sgd.batch}", data, within)
+
+
+def _print(result: "Plan", title: str, data: float, within: float) -> None:
+    rows = (
+        [
+            f"{point.compute:.3g}",
+            *(f"{size:.7g}" for size in (point.width, point.ensemble, point.steps)),
+            *(f"{value:.3g}" for value in (point.weight_decay, point.width / data)),
+            f"{point.loss:.6g}",
+            ", ".join(point.edges),
+        ]
+        for point in result.frontier
+    )
+    print_table(["compute", "width", "ensemble", "steps", "weight decay", "N/P", "loss", "edge"], rows, title)
+    print(f"\nLowest loss at compute {result.best.compute:.3g}: {_described(result.best)}.")
+    print(f"Floor, with unlimited compute: {result.floor:.6g}.")
+    if result.enough is None:
+        print(f"No budget in the search comes within {100 * within:g}% of the floor.")
+    else:
+        print(f"More compute stops paying at {result.enough.compute:.3g} (within {100 * within:g}% of the floor):")
+        print(f"  {_described(result.enough)}.")
+    if result.best.edges:
+        edges = " and ".join(result.best.edges).replace("_", " ")
+        print(f"The best plan lies on the edge of the search in {edges}; a better one may lie beyond it.")
+
+
+def _described(point: "Point") -> str:
+    return (
+        f"{point.loss:.6g}, with width {point.width:.7g}, ensemble {point.ensemble:.7g}, {point.steps:.7g} steps "
+        f"and weight decay {point.weight_decay:.3g}"
+    )

@@ -1,0 +1,118 @@
+"""The search over width and weight decay: a survey under gradient flow, then a descent from its best points."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from numerics.planning.landscape import Landscape, Trial
+from numerics.progress import track
+from numerics.quadrature import nodes
+from numerics.validation import Floats
+
+# The mean-field theory says little about fewer features than this.
+LEAST_WIDTH = 8.0
+MOST_WIDTH_PER_EXAMPLE = 1e9
+# The descent multiplies and divides the width by each of these in turn, and the weight decay by their squares.
+FLOW_STRIDES, SGD_STRIDES = 2 ** (0.5 ** np.arange(7)), 2 ** (0.5 ** np.arange(3))
+# A move must gain this share of the loss, so that the descent does not wander on a plateau.
+FLOW_GAIN, SGD_GAIN = 1e-7, 1e-4
+NEARBY = 3.1  # the factor within which the stopping step is sought after a move; its square fits one contour
+
+
+def width_range(landscape: Landscape) -> Floats:
+    """The widths that may be chosen, or the two ends of their range."""
+    if landscape.widths is not None:
+        return landscape.widths
+    return np.array([LEAST_WIDTH, math.ceil(MOST_WIDTH_PER_EXAMPLE * landscape.model.data)], dtype=float)
+
+
+def survey(landscape: Landscape, budgets: Sequence[float]) -> list[list[Trial]]:
+    """For each budget, the best points of a coarse grid."""
+    landscape = replace(landscape, flow=True)
+    widths, data = width_range(landscape), landscape.model.data
+    if landscape.widths is None:
+        ratios = 10 ** np.append(np.arange(-30, 2, 0.5), np.arange(2, 10))
+        widths = np.unique(np.round(data * ratios).clip(*widths))
+        if math.isinf(budgets[-1]):  # a large ensemble of narrow models can beat one of infinite width
+            widths = np.append(widths[widths <= 10 * max(data, LEAST_WIDTH)], math.inf)
+    found = [
+        landscape.best(width, decay, budgets, span, 12)
+        for width in track(widths, "survey")
+        for decay, span in _decays(landscape)
+    ]
+    return [_best_of_each_kind(trials) for trials in zip(*found, strict=True)]
+
+
+def _best_of_each_kind(trials: Sequence[Trial]) -> list[Trial]:
+    """One member, two members, a larger ensemble and an infinite width each have their own basin."""
+    kinds = {(min(trial.ensemble, 3), math.isinf(trial.width)): trial for trial in sorted(trials, reverse=True)}
+    return list(kinds.values())
+
+
+def _decays(landscape: Landscape) -> Iterator[tuple[float, tuple[float, float]]]:
+    """The weight decays to survey, each with the steps at which it differs both from none and from its final state."""
+    whole, lr = (1.0, landscape.last_step), float(landscape.sgd.lr)
+    if landscape.weight_decays is not None:
+        yield from ((decay, whole) for decay in landscape.weight_decays)
+        return
+    yield 0.0, whole
+    top = nodes(landscape.model.spectrum, 1.0).eigenvalues[0]
+    for decay in top / 10.0 ** np.arange(math.log10(max(10, top * lr * landscape.last_step / 100))):
+        yield decay, (0.2 / (lr * decay), 19 / (lr * decay))
+
+
+def descend(landscape: Landscape, budget: float, seeds: Sequence[Trial]) -> Trial:
+    """The best of the local minima that a compass search reaches from the promising `seeds`."""
+    least = min(seeds).excess
+    return min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
+
+
+def _descend(landscape: Landscape, budget: float, seed: Trial) -> Trial:
+    strides, gain, density = (FLOW_STRIDES, FLOW_GAIN, 100) if landscape.flow else (SGD_STRIDES, SGD_GAIN, 24)
+
+    def tried(width: float, decay: float, steps: float, reach: float = NEARBY, density: int = density) -> Trial:
+        return landscape.best(width, decay, [budget], (steps / reach, steps * reach), density)[0]
+
+    best = tried(seed.width, seed.weight_decay, seed.steps)
+    # SGD may be unstable where gradient flow does best, and more features steady it.
+    while math.isinf(best.excess) and not landscape.flow:
+        wider = max(_neighbours(landscape.widths, best.width, 2), default=0)
+        if not best.width < wider <= min(budget / landscape.sgd.batch, width_range(landscape)[-1]):
+            return best
+        best = tried(wider, seed.weight_decay, seed.steps)
+    seen: set[tuple[float, float, float]] = set()
+    for stride in strides:
+        while True:
+            for width, decay in _moves(landscape, best, stride):
+                if (width, decay, best.steps) not in seen:
+                    seen.add((width, decay, best.steps))
+                    trial = tried(width, decay, best.steps)
+                    if trial.excess < best.excess * (1 - gain):
+                        best = trial
+                        break
+            else:
+                break
+    return min(best, tried(best.width, best.weight_decay, best.steps, 10 ** (1 / density), 30 * density))
+
+
+def _moves(landscape: Landscape, at: Trial, stride: float) -> Iterator[tuple[float, float]]:
+    """Neighbouring pairs of width and weight decay. Staying put is one, as the best step may lie further on."""
+    least, most = width_range(landscape)[[0, -1]]
+    if math.isfinite(at.width):
+        for width in _neighbours(landscape.widths, at.width, stride):
+            whole = math.ceil(width) if width > at.width else math.floor(width)
+            yield float(np.clip(float(whole), least, most)), at.weight_decay
+    if landscape.weight_decays is not None or at.weight_decay:
+        yield from ((at.width, decay) for decay in _neighbours(landscape.weight_decays, at.weight_decay, stride**2))
+    if landscape.weight_decays is None:
+        yield at.width, 0.0 if at.weight_decay else (stride - 1) / (float(landscape.sgd.lr) * at.steps)
+    yield at.width, at.weight_decay
+
+
+def _neighbours(choices: Floats | None, value: float, factor: float) -> list[float]:
+    if choices is None:
+        return [value * factor, value / factor]
+    index = np.searchsorted(choices, value)
+    return [float(choices[other]) for other in (index + 1, index - 1) if 0 <= other < choices.size]

@@ -158,7 +158,9 @@ class Refits:
         if self._blind_to("N", parameters):
             reason = "these runs do not determine how the loss depends on params, which takes three or more sizes"
             return Advice(named, "undecided", Estimate(np.nan, np.nan, np.nan), (reason,))
-        losses, doubts = [], []
+        sizes = {name for term in self.law.terms if "N" in term.powers for name in term.powers["N"].uses}
+        weak = [name for name in sorted(sizes) if parameters[name].flag not in (None, "fixed")]
+        losses, doubts = [], [f"the advice on width rests on {name}, which is not identified" for name in weak]
         for symbol in "NE":
             doubled = {**variables, symbol: 2 * variables[symbol]}
             steps, loss = self._minima(doubled)

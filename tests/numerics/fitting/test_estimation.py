@@ -98,6 +98,7 @@ def test_a_term_lost_in_the_noise_is_flagged():
     fit = nm.fit(make_runs(lambda *setting: additive(*setting, TRUTH | {"c2": 1.0}), noise=0.01), **QUICK)
     assert "delta_N" in flagged(fit)
     assert "delta_s1" not in flagged(fit)
+    assert any("delta_N" in line or "on params" in line for line in fit.ensemble_or_width().warnings)
 
 
 def test_constant_variables_are_folded():

@@ -49,7 +49,7 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
     error += QUADRATURE_ERROR * np.where(np.isfinite(value), np.abs(value), 0)
 
     negligible = np.zeros_like(value)
-    if closure.counts_down:
+    if closure.few_modes:
         negligible[:] = NEGLIGIBLE * start[0]
     elif model.width > model.data:
         negligible[2:] = NEGLIGIBLE * value[0]
@@ -95,6 +95,8 @@ def final_losses(model: Model, weight_decay: float) -> Floats:
         return _final_least_squares(closure, seen)
     gain = closure.real_gain(np.array([weight_decay or 1 / LATEST]))
     R1, R3 = closure.responses(gain * (weight_decay or 1 / LATEST))
+    if not weight_decay and gain[0] > 1e-30 * LATEST:
+        raise ValueError(f"the loss is still changing at time {LATEST:g}, the limit; use a smaller width or data")
     H, J = filters(closure.rule.eigenvalues, gain)
     count, power = closure.rule.multiplicity, closure.rule.power
     sums = PairSums((J * J) @ count, (J * H) @ count, (J * H) @ count, (H * H) @ power, (J * H) @ power)

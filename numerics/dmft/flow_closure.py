@@ -18,6 +18,7 @@ from numerics.validation import Complexes, Floats
 # Newton's method converges quadratically, so after a step this small in log K the error is rounding.
 LAST_STEP = 1e-8
 ITERATIONS = 100
+WHOLE = 1e-14  # a count of modes this near to min(N, P) equals it
 
 
 def rank(spectrum: PowerLaw | Spectrum) -> float:
@@ -38,13 +39,13 @@ class Closure:
         self.slack = 1.0 if math.isinf(larger) else (larger - self.smaller) / larger
         # With no more modes than features and examples, every mode is learnt in the end and K has no bound.
         self.learns_all = self.modes <= self.smaller
+        self.few_modes = self.learns_all and math.isfinite(self.modes)
         self.log_bound = -math.log(slowest)
         if isinstance(model.spectrum, PowerLaw) and 2 * self.smaller + 1 < self.modes:
             # At this gain the first 2·min(N, P) modes are half learnt, and d can go no higher.
             self.log_bound = min(self.log_bound, model.spectrum.b * math.log(2 * self.smaller + 1))
         scale = math.exp(4 * math.ceil(self.log_bound / 4 + 0.5))  # rounded, so that calls share their nodes
-        self.counts_down = self.learns_all and math.isfinite(self.modes)
-        self.rule = nodes(model.spectrum, math.inf if self.counts_down else scale)
+        self.rule = nodes(model.spectrum, scale)
         self.whole = band(self.rule)
         self.trace = float(self.rule.multiplicity @ self.rule.eigenvalues)
 
@@ -86,7 +87,7 @@ class Closure:
         radius = np.abs(epsilon)
         ends = np.array([radius.min(), radius.max()])
         most, least = self.real_gain(ends)
-        modes = band(self.rule, least, math.inf if self.counts_down else most)
+        modes = band(self.rule, least, most)
         size = np.exp(np.interp(np.log(radius), np.log(ends), np.log([most, least])))
         return modes, self.complex_gain(modes, epsilon, size)
 
@@ -95,19 +96,22 @@ class Closure:
         H, J = filters(modes.eigenvalues, gain)
         R = self.responses(epsilon * gain)[self.model.data > self.model.width]
         R_slope = R * (self.slack + self.ratio * R) / (self.slack + 2 * self.ratio * R)
-        share = 1 / self.smaller
-        d_slope = (J * H) @ modes.count_JH * share
-        if self.counts_down:  # d nears the number of modes, so count what is still missing from it
-            spare = 1.0 if share == 0 else (self.smaller - self.modes) * share
-            rest = spare + H @ modes.count_JH * share
-            return np.log(rest / R) / (R_slope / R + d_slope / rest)
-        total = R + J @ modes.count_JJ * share
-        return -np.log(total) * total / (R_slope + d_slope)
+        # Across a gap in the spectrum d stands still at a whole number, so the learnt modes are counted, not summed.
+        learnt, share = np.abs(gain)[:, None] * modes.eigenvalues > 1, 1 / self.smaller
+        spare = 1 - learnt @ modes.count_JJ * share
+        spare[np.abs(spare) < WHOLE] = 0
+        left = R + (J * ~learnt) @ modes.count_JJ * share + np.maximum(-spare, 0)
+        right = (H * learnt) @ modes.count_JH * share + np.maximum(spare, 0)
+        turning = J * H * share
+        rising, falling = R_slope + (turning * ~learnt) @ modes.count_JH, (turning * learnt) @ modes.count_JH
+        if np.iscomplexobj(gain):
+            return (right - left) / (rising + falling)
+        return np.log(right / left) / (rising / left + falling / right)
 
     def _failure(self) -> NotConverged:
         return NotConverged(
-            f"the response equations did not settle, as when the spectrum drops by many decades right after mode "
-            f"{self.smaller:g}; set such eigenvalues to zero, or change the width or the data a little"
+            f"the response equations did not settle at width {self.model.width:g} and data {self.model.data:g}, as "
+            "when eigenvalues near the limits of floats; set those to zero, or use an earlier time"
         )
 
 

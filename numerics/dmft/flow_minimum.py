@@ -25,7 +25,7 @@ DECADES_AFTER_ONSET = 32
 
 def flow_minimum(model: Model, weight_decay: float, ensemble: float) -> tuple[float, float]:
     """The time and value of the global minimum; the time is inf if no finite one does better than the final loss."""
-    final = float(ensemble_average(*final_losses(model, weight_decay)[:2, None], ensemble)[0])
+    final = float(_mixed(final_losses(model, weight_decay)[:, None], ensemble)[0])
     if math.isinf(model.width) and math.isinf(model.data):  # each mode decays on its own
         return math.inf, final
     closure = Closure(model, max(weight_decay, 1 / LATEST) / 2)
@@ -49,7 +49,7 @@ def flow_minimum(model: Model, weight_decay: float, ensemble: float) -> tuple[fl
 
 def onset(closure: Closure) -> float:
     """The time by which the last mode that will ever be learnt is being learnt: r² at N = P."""
-    if closure.counts_down:
+    if closure.few_modes:
         return float(1 / closure.rule.eigenvalues[-1])
     return float(closure.real_gain(np.array([closure.slowest]))[0])
 
@@ -68,8 +68,8 @@ def _signs(closure: Closure, weight_decay: float, ensemble: float) -> tuple[Floa
         scanned.add(decade)
         window = Window(closure, weight_decay, 10.0**decade, 10.0 ** (decade + 1), DIGITS)
         both, rounding = window.test(10.0**decade * IN_A_DECADE, slope=True)
-        slope = ensemble_average(both[0], both[1], ensemble)
-        return np.where(np.abs(slope) > SIGNIFICANT * ensemble_average(rounding[0], rounding[1], ensemble), slope, 0)
+        slope = _mixed(both, ensemble)
+        return np.where(np.abs(slope) > SIGNIFICANT * _mixed(rounding, ensemble), slope, 0)
 
     def scan(low: int, high: int) -> None:
         ends = np.concatenate([slopes(low)[-2:], slopes(high)[:2]])
@@ -104,10 +104,16 @@ def _turning_point(
     window = Window(closure, weight_decay, before, after, DIGITS)
 
     def loss(time: float, slope: bool) -> float:
-        return float(ensemble_average(*window.test(np.array([time]), slope=slope)[0], ensemble)[0])
+        return float(_mixed(window.test(np.array([time]), slope=slope)[0], ensemble)[0])
 
+    if not loss(before, True) < 0 < loss(after, True):
+        raise _too_shallow(ensemble)
     at = before * brentq(lambda factor: loss(before * factor, True), 1, after / before, xtol=1e-12)
     return loss(at, False), float(at)
+
+
+def _mixed(sectors: Floats, ensemble: float) -> Floats:
+    return ensemble_average(sectors[0], sectors[1], ensemble)
 
 
 def _too_shallow(ensemble: float) -> NotConverged:

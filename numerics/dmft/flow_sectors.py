@@ -67,9 +67,8 @@ class Window:
         self.data_used, self.width_used = learnt * (1 / self.model.data), learnt * (1 / self.model.width)
         self.nearly_free = np.abs(self.R1 * R3 - 1).max() < 0.5
         if self.nearly_free:
-            free_H, self.free_J = filters(modes.eigenvalues, 1 / (self.p + weight_decay))
+            self.free_H, self.free_J = filters(modes.eigenvalues, 1 / (self.p + weight_decay))
             self.test_filter = self.H * self.free_J * (self.data_used + self.R1 * self.width_used)[:, None]
-            self.free_H = free_H
         else:
             self.test_filter = self.H
 

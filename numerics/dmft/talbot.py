@@ -29,4 +29,4 @@ def hyperbola(first: float, last: float, digits: float = 15) -> tuple[Complexes,
     mu = 0.3 * decay / last
     reach = math.acosh((1 + decay / (mu * first)) / math.sin(OPENING))
     angle = 1j * step * (np.arange(math.ceil(reach / step)) + 0.5) - OPENING
-    return mu * (1 + np.sin(angle)), mu * step / (2 * math.pi) * np.cos(angle)
+    return mu * (1 + np.sin(angle)), np.asarray(mu * step / (2 * math.pi) * np.cos(angle), complex)

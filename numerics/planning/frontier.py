@@ -97,16 +97,17 @@ def plan(
 
     unlimited = _stable(descend(landscape, math.inf, survey(landscape, [math.inf])[0]))
     enough = _enough(landscape, unlimited, within, cheapest)
-    if np.ndim(compute) == 0:
+    if budgets is None or np.asarray(compute).ndim == 0:
         top = float(budgets[0]) if budgets is not None else 10.0 ** math.ceil(math.log10(_cost(landscape, enough)))
         decades = max(1, int(math.log10(top / (cheapest * LEAST_WIDTH**2))))
         budgets = top / 10.0 ** np.arange(0, decades, math.ceil(decades / ROWS))[::-1]
-    assert budgets is not None
     trials: list[Trial] = []
     for budget, seeds in track(list(zip(budgets, survey(landscape, budgets.tolist()), strict=True)), "frontier"):
         trials.append(_stable(min([descend(landscape, budget, seeds), *trials[-1:]])))
     frontier = tuple(_point(landscape, budget, trial) for budget, trial in zip(budgets, trials, strict=True))
     floor = min(landscape.loss(unlimited), frontier[-1].loss)
+    if flow and max_steps is None:  # the search has a last step, and unlimited compute has none
+        floor = min(floor, landscape.loss(replace(unlimited, steps=math.inf)))
     reached = enough.excess <= (1 + within) * unlimited.excess
     return Plan(frontier, floor, _point(landscape, _cost(landscape, enough), enough) if reached else None)
 

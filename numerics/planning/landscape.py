@@ -97,4 +97,4 @@ class Landscape:
             Window(closure, decay, times[group[0]], times[group[-1]], SEARCH_DIGITS).test(times[group])[0]
             for group in decades(times, np.arange(times.size))
         ]
-        return np.maximum(np.hstack(parts), NEGLIGIBLE * closure.rule.power.sum() * closure.counts_down)
+        return np.maximum(np.hstack(parts), NEGLIGIBLE * closure.rule.power.sum() * closure.few_modes)

@@ -18,6 +18,7 @@ MOST_WIDTH_PER_EXAMPLE = 1e9
 FLOW_STRIDES, SGD_STRIDES = 2 ** (0.5 ** np.arange(7)), 2 ** (0.5 ** np.arange(3))
 # A move must gain this share of the loss, so that the descent does not wander on a plateau.
 FLOW_GAIN, SGD_GAIN = 1e-7, 1e-4
+ENSEMBLE_GAIN = 1e-5  # an ensemble that gains less than this over one wide model is not worth advising
 NEARBY = 3.1  # the factor within which the stopping step is sought after a move; its square fits one contour
 
 
@@ -66,7 +67,13 @@ def _decays(landscape: Landscape) -> Iterator[tuple[float, tuple[float, float]]]
 def descend(landscape: Landscape, budget: float, seeds: Sequence[Trial]) -> Trial:
     """The best of the local minima that a compass search reaches from the promising `seeds`."""
     least = min(seeds).excess
-    return min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
+    best = min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
+    if landscape.widths is not None or landscape.ensembles is not None or not 1 < best.ensemble < math.inf:
+        return best
+    # At large widths the loss depends on little but E·N, and the descent can stall in that valley.
+    merged = replace(best, width=min(best.width * best.ensemble, width_range(landscape)[-1]))
+    single = _descend(replace(landscape, ensembles=np.ones(1)), budget, merged)
+    return single if single.excess <= best.excess * (1 + ENSEMBLE_GAIN) else best
 
 
 def _descend(landscape: Landscape, budget: float, seed: Trial) -> Trial:

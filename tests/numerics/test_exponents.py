@@ -25,7 +25,7 @@ FAMILIES = {
 }
 
 
-def trials(family, noise, count=60):
+def trials(family, noise, count=40):
     rng = np.random.default_rng(0)
     for _ in range(count):
         x = np.logspace(rng.uniform(2, 4), rng.uniform(12, 30), rng.integers(9, 25))

@@ -52,6 +52,11 @@ def test_enough_compute_is_the_least_that_nears_the_floor(free):
     assert free.best.loss == pytest.approx(free.floor, rel=1e-5)
 
 
+def test_one_wide_model_is_preferred_to_an_ensemble_that_only_ties_with_it():
+    found = nm.plan(nm.PowerLaw(3.5, 1.5), SGD, data=100, weight_decays=0, compute=np.logspace(7, 14, 8))
+    assert [point.ensemble for point in found.frontier] == [1] * 8
+
+
 def test_floor_at_one_width_is_the_infinite_ensemble_s_best():
     found = nm.plan(TASK, SGD, data=100, widths=100, weight_decays=0)
     assert found.floor == pytest.approx(nm.best_stop(nm.Model(TASK, 100, 100), nm.GradientFlow(), inf).loss, rel=2e-4)

@@ -79,6 +79,16 @@ def test_infinite_model_on_a_measured_spectrum_is_a_sum_of_exponentials():
     )
 
 
+@pytest.mark.parametrize("gap", [1e-9, 1e-18])
+def test_a_gap_in_the_spectrum_at_the_threshold_is_crossed(gap):
+    # With 100 examples of 100 + 50 modes, d = P gives λK = √(2/gap) for the first, and they hold all the power.
+    spectrum = nm.Spectrum(np.repeat([1, gap], [100, 50]), np.repeat([1, 0], [100, 50]))
+    model = nm.Model(spectrum, inf, 100)
+    np.testing.assert_allclose(nm.responses(model, FLOW, 1e-80).K, (2 / gap) ** 0.5, rtol=10 * gap**0.5)
+    late, final = nm.solve(model, FLOW, [1e60, inf], rtol=1e-9).test()
+    assert late == pytest.approx(final, rel=1e-9, abs=0)
+
+
 def test_few_modes_end_at_least_squares():
     curve = nm.solve(nm.Model(nm.PowerLaw(2, 1.5, 10), 50, 40, 0.5), FLOW, [1e6, inf])
     np.testing.assert_allclose([curve.test(), curve.train()], [[0.25 / 0.75] * 2, [0.25 * 0.75] * 2], rtol=1e-10)

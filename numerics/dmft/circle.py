@@ -49,9 +49,10 @@ def circle_losses(cycle: Cycle, steps: int, oversampling: float) -> tuple[Floats
     losses = damped[:, : steps + 1] * growth
 
     # The last coefficients are damped far below rounding, so they measure it.
-    noise = np.abs(damped[:, -max(4, points // 8) :]).max() + ROUNDING * np.abs(damped[0]).max()
+    noise = np.abs(damped[:, -max(4, points // 8) :]).max()
     # A correlation of steps s and s + L is at most the root of the product of their losses.
     later = 3 * np.abs(losses[0, steps // 2 :]).max()
-    error = 2 * aliasing * np.sqrt(np.abs(losses[0]) * later) + 8 * noise * growth + 1e-12 * np.abs(losses[0])
+    error = 2 * aliasing * np.sqrt(np.abs(losses[0]) * later) + 8 * noise * growth
+    error += 1e-12 * np.abs(losses[0]) + 10 * ROUNDING * np.abs(losses[0]).max()
     losses[1] += cycle.model.noise_std**2 * (not cycle.model.shared_noise)
     return losses, np.tile(error, (5, 1))

@@ -54,8 +54,10 @@ def fine_rule(spectrum: PowerLaw | Spectrum, lr: float, momentum: float, steps: 
 
 @lru_cache(maxsize=32)
 def _fine_rule(spectrum: PowerLaw | Spectrum, ringing: float, scale: float) -> Rule:
-    split = _split_power_law if isinstance(spectrum, PowerLaw) else _split_measured
-    head, rest = split(spectrum, ringing, scale)  # type: ignore[operator]
+    if isinstance(spectrum, PowerLaw):
+        head, rest = _split_power_law(spectrum, ringing, scale)
+    else:
+        head, rest = _split_measured(spectrum, ringing, scale)
     measures = []
     for row in (1, 2):
         kept, others = head[:, head[row] > 0], rest[:, rest[row] > 0]
@@ -73,7 +75,7 @@ def _smooth(spectrum: PowerLaw | Spectrum, scale: float) -> Floats:
 def _split_measured(spectrum: Spectrum, ringing: float, scale: float) -> tuple[Floats, Floats]:
     values, target = spectrum.eigenvalues, spectrum.target
     sharp = values > ringing
-    _check_ringing(np.count_nonzero(sharp))
+    _check_ringing(int(sharp.sum()))
     head = np.array([values, values, values * target**2])[:, sharp]
     if not values[~sharp].any():
         return head, head[:, :0]

@@ -14,6 +14,7 @@ from numerics.curve import Curve
 from numerics.dmft.compression import top_eigenvalue
 from numerics.dmft.cycle import Cycle
 from numerics.dmft.flow import solve_flow
+from numerics.dmft.late import FIRST_EPOCH
 from numerics.dmft.sgd import solve_cycle
 from numerics.dmft.stability import is_stable, threshold
 from numerics.dmft.tolerance import Tolerance
@@ -41,9 +42,8 @@ def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: 
     for cycle in track(list(approximations(model, dynamics)), "continuum limit"):
         losses, inherited = _interpolated(cycle, epochs, tolerance.tightened(10))
         value, change = limit.add(cycle.period, losses)
-        # One sector's change may be passing through zero, so the two test losses share the larger.
-        change[:2] = value[:2] * (change[:2] / np.maximum(np.abs(value[:2]), 1e-300)).max(axis=0)
-        error = np.abs(change) + 3 * inherited
+        # One sector's change may be passing through zero, so each is given the largest relative change.
+        error = np.maximum(change, np.abs(value) * (change / tolerance.scale(value)).max(axis=0)) + 3 * inherited
         if tolerance.met(value, error).all():
             break
     return tolerance.curve(value, error, epochs, "richardson")
@@ -60,7 +60,7 @@ def approximations(model: Model, dynamics: ContinuumSGD, frequency: float = 0.0)
         )
     periods = [math.ceil(stiffness / 1.5) * refinement for refinement in REFINEMENTS]
     cycles = [Cycle(model, period, time / period) for period in periods if period <= LONGEST_PERIOD]
-    finest = Cycle(model, 16 * LONGEST_PERIOD, time / (16 * LONGEST_PERIOD))
+    finest = Cycle(model, 32 * periods[0], time / (32 * periods[0]))
     if not is_stable(cycles[3]) and not is_stable(finest):
         raise Diverged(
             f"epoch_time = {time:g} is unstable: the mean loss grows exponentially. "
@@ -99,7 +99,13 @@ def _interpolated(cycle: Cycle, epochs: Floats, tolerance: Tolerance) -> tuple[F
     for node in range(width):
         others = np.arange(width) != node
         weights[:, others] *= (position - places[:, node])[:, None] / (np.flatnonzero(others) - node)
-    # The end of the first epoch is added so that the circle keeps the whole data set.
-    _, *found = solve_cycle(cycle, np.append(whole.repeat(width), 0), np.append(places, T - 1), tolerance)
-    losses, error = (values[:, :-1].reshape(5, *places.shape) for values in found)
+    losses, error = np.empty((2, 5, *places.shape))
+    # Interpolation amplifies the circle's rounding, which differs from step to step. The contour's error is smooth.
+    early = whole < FIRST_EPOCH
+    for chosen, demand in ((early, tolerance.tightened(300 if position[early].any() else 1)), (~early, tolerance)):
+        if chosen.any():
+            # The end of the first epoch is added so that the circle keeps the whole data set.
+            asked = np.append(whole[chosen].repeat(width), 0), np.append(places[chosen], T - 1)
+            _, *found = solve_cycle(cycle, *asked, demand)
+            losses[:, chosen], error[:, chosen] = (values[:, :-1].reshape(5, -1, width) for values in found)
     return (losses * weights).sum(axis=2), error.max(axis=2)

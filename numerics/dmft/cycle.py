@@ -45,7 +45,7 @@ class Cycle:
     def rule(self, epochs: float) -> Rule:
         return fine_rule(self.model.spectrum, self.lr, self.momentum, epochs * self.period)
 
-    def theta(self, q: Complexes) -> Complexes:
+    def theta(self, q: Complexes) -> np.ndarray:
         """Θ at z = exp(−q)."""
         return self.lr / ((np.expm1(q) + self.lr * self.weight_decay) * (1 - self.momentum * np.exp(-q)))
 
@@ -120,7 +120,7 @@ class Follower:
             branch = self.move(branch, p[:, None] + shift, 1e-2)
         yield self.move(branch, p[:, None], 1e-8)
 
-    def at(self, p: Complexes, floor: float = 0.0) -> Branch:
+    def at(self, p: np.ndarray, floor: float = 0.0) -> Branch:
         """The solution at frequencies in the right half plane."""
         for branch in self.descend(p, floor):  # noqa: B007
             pass
@@ -164,7 +164,7 @@ class Follower:
             if size < tolerance:
                 return Branch(guess.p, guess.q, guess.theta, R1, R3, d + slope * (x + y), slope)
 
-    def _exponents(self, p: Complexes) -> Complexes:
+    def _exponents(self, p: Complexes) -> np.ndarray:
         return (p + 2j * np.pi * self.harmonics) / self.cycle.period
 
     def _step(self, at: Branch, width_gap: Complexes, data_gap: Complexes) -> tuple[Complexes, Complexes]:

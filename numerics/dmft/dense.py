@@ -39,7 +39,7 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
         H = [inv(identity + lam * K) for lam, _, _ in modes]
         return H, np.sum([count * lam * H_k for (lam, count, _), H_k in zip(modes, H, strict=True)], axis=0)
 
-    def respond(R1: Floats, R3: Floats) -> list[Floats]:
+    def respond(R1: Floats, R3: Floats) -> list[np.ndarray]:
         H_bar = transfer(R1, R3)[1]
         return [inv(identity + order.memory * (H_bar @ theta @ R3) / P), inv(identity + R1 @ H_bar @ theta / N)]
 

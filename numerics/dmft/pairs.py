@@ -39,7 +39,7 @@ class Tile:
     sums: Complexes
 
 
-def whole_contour(upper: Complexes) -> Complexes:
+def whole_contour(upper: np.ndarray) -> np.ndarray:
     """Put the conjugates of the upper half of a contour before it, in ascending order of Im p."""
     return np.concatenate([upper[::-1].conj(), upper])
 
@@ -92,16 +92,16 @@ def class_sums(cycle: Cycle, rule: Rule, branch: Branch) -> Iterator[Tile]:
 
 @dataclass(frozen=True, eq=False)
 class _Factors:
-    """What depends on one frequency. The last axis of H and `signal` runs over the nodes."""
+    """What depends on one frequency; `step` is 1/(1 − z). The last axis of H and `signal` runs over the nodes."""
 
     R1: Complexes
     R3: Complexes
     K: Complexes
     d: Complexes
-    step: Complexes
+    step: np.ndarray
     H: Complexes
     signal: Complexes
-    target_eigenvalues: Complexes
+    target_eigenvalues: np.ndarray
 
     @classmethod
     def of(cls, branch: Branch, rule: Rule) -> "_Factors":

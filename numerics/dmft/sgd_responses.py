@@ -34,8 +34,8 @@ def sgd_responses(model: Model, dynamics: SGD | ContinuumSGD, p: ArrayLike, p2: 
             raise ValueError('responses in frequency need order="fixed" and a constant lr; use correlation instead')
         require_stable(cycle)
         values = _discrete(cycle, pairs)
-    values = values if np.iscomplexobj(both) else values.real
-    return Responses(*(row.reshape(both.shape[1:])[()] for row in values))
+    rows = values if np.iscomplexobj(both) else values.real
+    return Responses(*(row.reshape(both.shape[1:])[()] for row in rows))
 
 
 def _frequencies(name: str, p: ArrayLike) -> np.ndarray:

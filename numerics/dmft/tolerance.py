@@ -39,7 +39,7 @@ class Tolerance:
 
     def met(self, losses: Floats, error: Floats) -> np.ndarray:
         """One boolean for each time."""
-        return (error <= self.rtol * self.scale(losses)).all(axis=0)
+        return np.asarray((error <= self.rtol * self.scale(losses)).all(axis=0))
 
     def curve(self, losses: Floats, error: Floats, at: np.ndarray, method: str) -> Curve:
         """The result, if it is accurate enough to hand over."""

@@ -1,0 +1,80 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import numerics as nm
+
+SMALL = nm.Model(nm.PowerLaw(2, 1.5, 32), 16, 16)
+
+
+def test_a_large_rate_gives_the_true_loss_or_diverged():
+    sgd = nm.SGD(1.2, 4)
+    assert nm.solve(SMALL, sgd, 47, method="march").test()[0] == pytest.approx(8461.27, abs=0.01)
+    limit = math.floor(nm.max_stable_lr(SMALL, sgd) * 100) / 100
+    for at in (47, 4000):
+        with pytest.raises(nm.Diverged, match=f"largest stable rate is {limit}"):
+            nm.solve(SMALL, sgd, at)
+
+
+@pytest.mark.parametrize("method", ["march", "dense"])
+def test_a_loss_past_the_range_of_floats_is_diverged(method):
+    with pytest.raises(nm.Diverged):
+        nm.solve(SMALL, nm.SGD(1e8, 4, order="reshuffle"), 30, method=method)
+
+
+@pytest.mark.parametrize(("momentum", "weight_decay", "batches"), [(0, 0, 1), (0, 0, 4), (0.5, 0.1, 3)])
+def test_without_noise_the_limit_is_that_of_gradient_descent(momentum, weight_decay, batches):
+    model = nm.Model(nm.Spectrum([4, 1], [1, 1]), math.inf, batches * 10**14)
+    limit = nm.max_stable_lr(model, nm.SGD(1, 10**14, weight_decay, momentum))
+    assert limit == pytest.approx(2 / (4 / (1 + momentum) + weight_decay), rel=3e-4)
+
+
+def test_a_full_batch_is_limited_by_the_edge_of_marchenko_and_pastur():
+    model = nm.Model(nm.Spectrum(np.ones(100), np.ones(100)), math.inf, 400)
+    assert nm.max_stable_lr(model, nm.SGD(1, 400)) == pytest.approx(2 / (1 + 0.5) ** 2, rel=3e-4)
+
+
+@pytest.mark.parametrize("order", ["fixed", "resample"])
+def test_one_pass_is_limited_by_the_gain_of_the_batch_noise(order):
+    """With 100 equal modes, a step multiplies the loss by (1 − η)² + η²·100/B."""
+    model = nm.Model(nm.Spectrum(np.ones(100), np.ones(100)), math.inf, 25 * 10**6)
+    assert nm.max_stable_lr(model, nm.SGD(1, 25, order=order)) == pytest.approx(2 / (1 + 4), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("width", "data", "sgd"),
+    [
+        (16, 16, nm.SGD(1, 4)),
+        (math.inf, 24, nm.SGD(1, 8)),
+        (1000, 3, nm.SGD(1, 1, momentum=0.9, weight_decay=0.05)),
+        (16, 64, nm.SGD(1, 4, order="resample", momentum=0.5)),
+    ],
+)
+def test_the_marched_loss_grows_just_above_the_limit_and_not_just_below(width, data, sgd):
+    model = nm.Model(SMALL.spectrum, width, data, 0.1)
+    limit = nm.max_stable_lr(model, sgd)
+    below, above = (
+        nm.solve(model, replace(sgd, lr=share * limit), range(301), rtol=0.01, method="march").test()
+        for share in (0.98, 1.02)
+    )
+    assert below[-24:].max() < 1.3 * below[126:150].max()
+    assert above[-24:].max() > 3 * above[126:150].max()
+
+
+def test_a_narrow_resonance_of_the_top_mode_is_found():
+    """The data's response lowers the top mode's gain at z = −1 itself, but not just beside it."""
+    model = nm.Model(nm.PowerLaw(6, 1.1), math.inf, 2**20)
+    assert 1.99 < nm.max_stable_lr(model, nm.SGD(1, 2**18)) < 2
+
+
+def test_resampling_at_an_unstable_rate_is_diverged():
+    with pytest.raises(nm.Diverged, match="largest stable rate"):
+        nm.solve(SMALL, nm.SGD(1.5, 4, order="resample"), 20)
+
+
+@pytest.mark.parametrize("dynamics", [nm.GradientFlow(), nm.SGD(1, 4, order="reshuffle"), nm.SGD(1, 5)])
+def test_questions_with_no_answer_are_refused(dynamics):
+    with pytest.raises(ValueError, match=r"only SGD|no stability criterion|does not divide"):
+        nm.max_stable_lr(SMALL, dynamics)

@@ -18,6 +18,7 @@ from numerics.validation import count, vector
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
     from numerics.planning import Plan
@@ -198,9 +199,22 @@ def _guide(index: int) -> dict[str, Any]:
     return {"color": "0.25", "linewidth": 1, "linestyle": GUIDE_DASHES[index % len(GUIDE_DASHES)]}
 
 
+def _plain_ticks(axis: "Axis") -> None:
+    """On a short log axis Matplotlib writes 2×10², 3×10², … over one another; write a few plain numbers."""
+    from matplotlib import ticker
+
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and high < 30 * low:
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if high > 5 * low else ticker.MaxNLocator(5))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_locator(ticker.NullLocator())
+
+
 def _finish(ax: "Axes", xlabel: str | None, ylabel: str | None, yscale: str = "log") -> "Axes":
     ax.set(xscale="log", yscale=yscale)
     ax.autoscale_view()
+    for axis in (ax.xaxis, ax.yaxis):
+        _plain_ticks(axis)
     ax.set_xlabel(xlabel or ax.get_xlabel(), fontsize=9)
     ax.set_ylabel(ylabel or ax.get_ylabel(), fontsize=9)
     if ax.get_legend_handles_labels()[0]:

@@ -105,7 +105,7 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
     rows = (
         [
             f"{point.compute:.3g}",
-            *(f"{size:.7g}" for size in (point.width, point.ensemble, point.steps)),
+            *(f"{size:.12g}" for size in (point.width, point.ensemble, point.steps)),
             *(f"{value:.3g}" for value in (point.weight_decay, point.width / data)),
             f"{point.loss:.6g}",
             ", ".join(point.edges),
@@ -127,6 +127,6 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
 
 def _described(point: "Point") -> str:
     return (
-        f"{point.loss:.6g}, with width {point.width:.7g}, ensemble {point.ensemble:.7g}, {point.steps:.7g} steps "
+        f"{point.loss:.6g}, with width {point.width:.12g}, ensemble {point.ensemble:.12g}, {point.steps:.12g} steps "
         f"and weight decay {point.weight_decay:.3g}"
     )

@@ -120,9 +120,10 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
     else:
         print(f"More compute stops paying at {result.enough.compute:.3g} (within {100 * within:g}% of the floor):")
         print(f"  {_described(result.enough)}.")
-    if result.best.edges:
-        edges = " and ".join(result.best.edges).replace("_", " ")
-        print(f"The best plan lies on the edge of the search in {edges}; a better one may lie beyond it.")
+    for name, point in (("The best plan", result.best), ("The plan near the floor", result.enough)):
+        if point and point.edges:
+            edges = " and ".join(point.edges).replace("_", " ")
+            print(f"{name} lies on the edge of the search in {edges}; a better one may lie beyond it.")
 
 
 def _described(point: "Point") -> str:

@@ -14,7 +14,7 @@ from numerics.curve import Curve
 from numerics.dmft.compression import top_eigenvalue
 from numerics.dmft.cycle import Cycle
 from numerics.dmft.flow import solve_flow
-from numerics.dmft.late import FIRST_EPOCH
+from numerics.dmft.late import FIRST_EPOCH, window_of
 from numerics.dmft.sgd import solve_cycle
 from numerics.dmft.stability import is_stable, threshold
 from numerics.dmft.tolerance import Tolerance
@@ -25,7 +25,7 @@ from numerics.progress import track
 from numerics.validation import Floats
 
 # Bulirsch's sequence keeps the extrapolation from amplifying rounding.
-REFINEMENTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+REFINEMENTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 DEPTH, STENCIL = 7, 10
 LONGEST_PERIOD, LONGEST_EPOCH, LAST_EPOCH = 512, 32.0, 1e30
 
@@ -38,15 +38,29 @@ def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: 
         raise ValueError(f"epoch {epochs.max():g} is past the limit of {LAST_EPOCH:g}; use GradientFlow")
     if math.isinf(model.data):  # every batch is then infinite too
         return replace(solve_flow(model, GradientFlow(), epochs * dynamics.epoch_time, rtol, "auto"), at=epochs)
-    tolerance, limit = Tolerance.of(model, rtol), Extrapolation()
-    for cycle in track(list(approximations(model, dynamics)), "continuum limit"):
-        losses, inherited = _interpolated(cycle, epochs, tolerance.tightened(10))
+    tolerance, cycles = Tolerance.of(model, rtol), list(approximations(model, dynamics))
+    # Late epochs settle at a smaller T than early ones, so each window of epochs stops on its own.
+    windows = np.where(epochs < FIRST_EPOCH, -1, window_of(epochs))
+    losses, error = np.empty((2, 5, epochs.size))
+    for window in track(np.unique(windows), "continuum limit"):
+        chosen = windows == window
+        losses[:, chosen], error[:, chosen] = _limit(cycles, epochs[chosen], tolerance)
+    return tolerance.curve(losses, error, epochs, "richardson")
+
+
+def _limit(cycles: list[Cycle], epochs: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
+    demand, limit = tolerance.tightened(10), Extrapolation()
+    if epochs.max() < FIRST_EPOCH and np.any(epochs % 1):
+        # The loss moves fast within an early epoch. A few points cannot follow it, and many amplify rounding.
+        demand, cycles = tolerance.tightened(3000), [cycle for cycle in cycles if cycle.period >= STENCIL]
+    for cycle in cycles:
+        losses, inherited = _interpolated(cycle, epochs, demand)
         value, change = limit.add(cycle.period, losses)
         # One sector's change may be passing through zero, so each is given the largest relative change.
         error = np.maximum(change, np.abs(value) * (change / tolerance.scale(value)).max(axis=0)) + 3 * inherited
         if tolerance.met(value, error).all():
             break
-    return tolerance.curve(value, error, epochs, "richardson")
+    return value, error
 
 
 def approximations(model: Model, dynamics: ContinuumSGD, frequency: float = 0.0) -> Iterator[Cycle]:
@@ -99,13 +113,7 @@ def _interpolated(cycle: Cycle, epochs: Floats, tolerance: Tolerance) -> tuple[F
     for node in range(width):
         others = np.arange(width) != node
         weights[:, others] *= (position - places[:, node])[:, None] / (np.flatnonzero(others) - node)
-    losses, error = np.empty((2, 5, *places.shape))
-    # Interpolation amplifies the circle's rounding, which differs from step to step. The contour's error is smooth.
-    early = whole < FIRST_EPOCH
-    for chosen, demand in ((early, tolerance.tightened(300 if position[early].any() else 1)), (~early, tolerance)):
-        if chosen.any():
-            # The end of the first epoch is added so that the circle keeps the whole data set.
-            asked = np.append(whole[chosen].repeat(width), 0), np.append(places[chosen], T - 1)
-            _, *found = solve_cycle(cycle, *asked, demand)
-            losses[:, chosen], error[:, chosen] = (values[:, :-1].reshape(5, -1, width) for values in found)
+    # Asking for the end of the epoch as well keeps the circle from shortening it, to less than one example.
+    asked = np.append(whole.repeat(width), whole[0]), np.append(places, T - 1)
+    losses, error = (values[:, :-1].reshape(5, -1, width) for values in solve_cycle(cycle, *asked, tolerance)[1:])
     return (losses * weights).sum(axis=2), error.max(axis=2)

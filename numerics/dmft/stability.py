@@ -106,6 +106,8 @@ def _threshold(cycle: Cycle, resample: bool) -> float:
 def _is_stable(cycle: Cycle, resample: bool) -> bool:
     if (cycle.momentum == 0 or cycle.period == 1) and cycle.lr <= _safe_rate(cycle, curvature_bound(cycle)):
         return True  # every step is a contraction
+    if cycle.lr > 4 * _safe_rate(cycle, top_eigenvalue(cycle.model.spectrum)):
+        return False
     try:
         return _resampled_is_stable(cycle) if resample else _fixed_is_stable(cycle)
     except NotConverged:  # the continuation met a singularity inside the circle

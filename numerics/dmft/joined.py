@@ -106,7 +106,9 @@ def joined(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Toleranc
     losses[:, is_late], error[:, is_late] = late(
         cycle, epochs[is_late], places[is_late], tolerance.tightened(2), switch
     )
-    error[:, is_late] += mismatch * np.abs(losses[:, is_late])
+    # Just after the join, what is left of a missed mode may outweigh a small train loss.
+    affected = np.where(epochs < WINDOW * switch, tolerance.scale(losses), np.abs(losses))
+    error[:, is_late] += mismatch * affected[:, is_late]
     return losses, error
 
 

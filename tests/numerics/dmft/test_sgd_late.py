@@ -40,6 +40,13 @@ def test_the_switch_waits_for_oscillations_to_die(lr, momentum, period):
     assert_within_errors(nm.solve(model, sgd, at, method="contour"), exact)
 
 
+def test_error_covers_the_modes_left_at_the_join_near_the_edge_of_stability():
+    model, at = nm.Model(nm.PowerLaw(1.5, 2), math.inf, 6, 0.1), np.arange(500)
+    sgd = nm.SGD(0.97 * nm.max_stable_lr(model, nm.SGD(1, 2)), 2)
+    exact = nm.solve(model, sgd, at, rtol=1e-9, method="circle")
+    assert_within_errors(nm.solve(model, sgd, at, method="contour"), exact)
+
+
 def test_an_oscillation_that_outlasts_every_affordable_circle_is_reported():
     with pytest.raises(nm.NotConverged, match="oscillate"):
         nm.solve(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999), 10**9)

@@ -35,12 +35,14 @@ def late_cost(period: int, epochs: Floats) -> float:
 
 
 def early(cycle: Cycle, steps: np.ndarray, tolerance: Tolerance) -> tuple[Floats, Floats]:
-    """The circle, with as few points as meet the tolerance."""
-    last = max(int(steps.max()), 15)
+    """The circle, with as few points as meet the tolerance. It gives up once more points stop helping."""
+    last, previous = max(int(steps.max()), 15), np.inf
     for oversampling in OVERSAMPLING[(last < 100) + (last < 30 or tolerance.rtol < 1e-7) :]:
         losses, error = (values[:, steps] for values in circle_losses(cycle, last, oversampling))
-        if tolerance.met(losses, error).all() or circle_cost(cycle.period, last, 2 * oversampling) > MOST_PAIRS:
+        worst = np.max(error / tolerance.scale(losses))
+        if not tolerance.rtol < worst < previous / 2 or circle_cost(cycle.period, last, 2 * oversampling) > MOST_PAIRS:
             break
+        previous = worst
     return losses, error
 
 
@@ -48,7 +50,7 @@ def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance,
     """The contour, with as few points as meet the tolerance. The circle vouches for the window that holds `switch`."""
     losses, error = np.empty((2, 5, epochs.size))
     windows = window_of(epochs)
-    for window in np.unique(windows).tolist():
+    for window in np.unique(windows)[::-1].tolist():  # the late ones are the likelier to fail
         chosen, vouched = windows == window, FIRST_EPOCH * WINDOW**window <= switch
         losses[:, chosen], error[:, chosen] = _window(cycle, epochs[chosen], places[chosen], tolerance, window, vouched)
     return losses, error

@@ -10,8 +10,8 @@ from numerics.dmft.cycle import Cycle
 from numerics.dmft.dense import dense_losses
 from numerics.dmft.late import FIRST_EPOCH
 from numerics.dmft.limits import duration
-from numerics.dmft.march import march
-from numerics.dmft.stability import require_stable
+from numerics.dmft.march import MOST_STEPS, march
+from numerics.dmft.stability import is_stable, require_stable
 from numerics.dmft.tolerance import Tolerance
 from numerics.dynamics import SGD, steps_per_epoch
 from numerics.errors import NotConverged
@@ -37,7 +37,7 @@ def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: st
         marched = march(model, sgd, last, tolerance)
         method, losses, error = "march", marched.losses[:, steps], marched.error[:, steps]
     elif cycle is None:
-        raise ValueError(f'method "{method}" needs order="fixed" and a constant lr; use method="auto"')
+        raise ValueError(f'method "{method}" needs order="fixed" and one constant lr; use method="auto"')
     else:
         epochs, places = np.divmod(steps, cycle.period)
         method, losses, error = solve_cycle(cycle, epochs.astype(float), places, tolerance, method)
@@ -79,4 +79,7 @@ def _as_cycle(model: Model, sgd: SGD, last: int) -> Cycle | None:
     same_batches = sgd.order == "fixed" or T == 1 or (sgd.order == "reshuffle" and last < T)
     if not same_batches or rates.min() != rates.max() or rates[0] == 0:
         return None
-    return Cycle.of(model, replace(sgd, lr=rates[0]))
+    cycle = Cycle.of(model, replace(sgd, lr=rates[0]))
+    # A run that only begins like this one need not be unstable where this one is.
+    parts_later = np.ndim(sgd.lr) > 0 or (sgd.order != "fixed" and T > 1)
+    return None if parts_later and last <= MOST_STEPS and not is_stable(cycle) else cycle

@@ -6,7 +6,9 @@ from hypothesis import given, settings
 
 import numerics as nm
 from numerics.dmft.cycle import Cycle
+from numerics.dmft.joined import late
 from numerics.dmft.late import Hyperbola, encloses_slow_modes, late_losses
+from numerics.dmft.tolerance import Tolerance
 from tests.numerics.dmft.sgd_problems import assert_meets, assert_within_errors, problems, reference
 
 
@@ -60,6 +62,12 @@ def test_slow_oscillations_of_a_wide_model_are_enclosed():
     assert not encloses_slow_modes(cycle, Hyperbola(1, 7))
     assert abs(usual[0, 0] - exact.test()[0]) > 10 * exact.error.test()[0]
     assert_within_errors(nm.solve(model, sgd, step, method="contour"), exact)
+
+
+def test_slow_oscillations_that_no_contour_can_enclose_are_reported():
+    cycle = Cycle(nm.Model(nm.PowerLaw(2, 1.5), math.inf, 4096), 128, 1.5)
+    with pytest.raises(nm.NotConverged, match="slow modes"):
+        late(cycle, np.array([1e6]), np.array([0]), Tolerance(1e-6), 16)
 
 
 @pytest.mark.parametrize(("a", "b", "width"), [(2, 1.5, 2**20), (6, 1.1, 2**20), (1.1, 4, math.inf), (3, 2, 2**10)])

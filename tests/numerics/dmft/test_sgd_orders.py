@@ -41,6 +41,11 @@ def test_orders_that_equal_the_fixed_one_take_the_fast_method(order, batch, step
     assert_within_errors(curve, nm.solve(model, sgd, range(steps + 1), method="march"))
 
 
+def test_a_schedule_may_begin_at_a_rate_that_it_could_not_keep():
+    model, sgd = nm.Model(nm.PowerLaw(2, 1.5), 64, 64), nm.SGD([3.0, 3.0, 0.5], 16)
+    assert nm.solve(model, sgd, 2).test()[0] == pytest.approx(nm.solve(model, sgd, [2, 3]).test()[0])
+
+
 def test_a_rate_of_zero_changes_nothing():
     curve = nm.solve(nm.Model(nm.PowerLaw(2, 1.5), 8, 8), nm.SGD([0, 0], 4), range(3))
     np.testing.assert_allclose(curve.sectors, math.pi**2 / 6)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asymptotics.claims.claim import Claim
     from asymptotics.claims.derive import derive
-    from asymptotics.claims.ledger import verify
+    from asymptotics.claims.verification import verify
     from asymptotics.claims.tied_law import tied_law
     from asymptotics.engine.balancing import balance
     from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
@@ -37,13 +37,13 @@ _HOMES = {
     "Divergent": "engine.errors",
     "Unsupported": "engine.errors",
     "balance": "engine.balancing",
-    "derive": "theory.derivation",
+    "derive": "claims.derive",
     "expand_sum": "engine.expand",
     "gradient_flow": "theory.process",
     "invert": "engine.inversion",
     "solve_implicit": "engine.implicit",
     "tied_law": "claims.tied_law",
-    "verify": "claims.ledger",
+    "verify": "claims.verification",
 }
 
 

@@ -1,12 +1,10 @@
 """The `tauberian` command: its subcommands and its exit status."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
-COMMANDS = ("verify", "derive", "expand", "balance", "solve", "simulate", "plan", "fit")
+from asymptotics.cli import balance, derive, expand, fit, plan, simulate, solve, verify
 
 app = typer.Typer(
     help="Derive and check the asymptotics of multi-epoch SGD in the power-law random feature model.",
@@ -14,11 +12,14 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"max_content_width": 120},
 )
-app.callback()(lambda: None)
-for name in COMMANDS:
-    if find_spec(f"asymptotics.cli.{name}"):
-        app.command(name)(getattr(import_module(f"asymptotics.cli.{name}"), name))
+app.command()(verify.verify)
+app.command()(derive.derive)
+# A formula may start with a minus sign, which is not a flag.
+app.command(context_settings={"ignore_unknown_options": True})(expand.expand)
+for command in (balance.balance, solve.solve, simulate.simulate, plan.plan, fit.fit):
+    app.command()(command)
 
 
 def main() -> None:

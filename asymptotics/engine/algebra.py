@@ -22,12 +22,20 @@ def rational(expr: sp.Expr) -> sp.Expr:
     """One spelling for each rational function of the parameters."""
     if expr.is_Atom:
         return expr
-    return -sp.oo if expr.has(-sp.oo) else sp.cancel(expr)
+    return -sp.oo if expr.has(-sp.oo) else normal(expr)
 
 
 def raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     unwieldy = base.is_Rational and base != 1 and exponent.is_Rational and exponent.q > MAX_DENOMINATOR
     return sp.Pow(base, exponent, evaluate=not unwieldy)
+
+
+def merged(product: sp.Expr) -> sp.Expr:
+    """One power for each base."""
+    powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(product)):
+        powers[base] += power
+    return sp.Mul(*(raised(base, rational(power)) for base, power in powers.items()))
 
 
 def summands(expr: sp.Expr, moving: set[sp.Symbol]) -> list[sp.Expr]:
@@ -100,7 +108,8 @@ class _Fraction:
         self.field = _field(max(len(keys), 1))
         self.generators = dict(zip(keys, self.field.gens, strict=False))
         self.meanings = [raised(base, part / self.roots[base, part]) for base, part in keys]
-        self.value = self._convert(expr)
+        value = self._convert(expr)
+        self.value = self.field.new(value.numer, value.denom)  # fixes the signs
 
     @staticmethod
     def _pieces(expr: sp.Expr) -> tuple[sp.Expr, int, dict[sp.Expr, sp.Rational]]:

@@ -9,16 +9,16 @@ import sympy as sp
 from mpmath import mp
 
 from asymptotics.engine import parsing, rendering
-from asymptotics.engine.algebra import monomial, normal, rational, summands
+from asymptotics.engine.algebra import monomial, normal, summands
 from asymptotics.engine.circuits import Law, impose, minimise
 from asymptotics.engine.errors import Contradictory, Unsupported
 from asymptotics.engine.evaluation import Definition, Evaluator
 from asymptotics.engine.merging import Union
 from asymptotics.engine.problem import Answer, in_every_regime, read_given
-from asymptotics.engine.regions import Region, allowed
+from asymptotics.engine.regions import EVERYWHERE, Region, allowed
 from asymptotics.engine.rendering import Regime
 from asymptotics.engine.result import Result
-from asymptotics.engine.series import Expander, Limit, Term
+from asymptotics.engine.series import Expander, Limit, Order
 from asymptotics.engine.tidying import tidy
 
 if TYPE_CHECKING:
@@ -58,6 +58,10 @@ class Optimum(Result):
             },
         )
 
+    @property
+    def phases(self) -> list[Phase]:
+        return [regime for regime in self.regimes if isinstance(regime, Phase)]
+
     def argmin(self, variable: Any) -> Result:
         """One variable at the minimum, to leading order."""
         sought = parsing.variable(variable, "the variable")
@@ -78,8 +82,7 @@ class Optimum(Result):
 
     def __str__(self) -> str:
         lines = []
-        for phase in self.regimes:
-            assert isinstance(phase, Phase)
+        for phase in self.phases:
             lines.append("always:" if phase.when == sp.true else f"if {rendering.words(phase.when)}:")
             for name, exponent in phase.exponents.items():
                 scale = f"    {name} ~ {rendering.words(self.limit.variable**exponent) if self.limit else exponent}"
@@ -140,13 +143,13 @@ class Programme:
 def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit: Limit, region: Region) -> Answer:
     programme = Programme.of(total, units, over, limit.variable, region)
     laws, places = minimise(programme.laws, programme.variables, over, region)
-    terms = [Term(law.power, law.coefficient or OPEN_CONSTANT) for law in laws]
-    series = Expander(limit, region, 1).collect(terms)
-    power, coefficient = series.lead
-    coefficient = OPEN_CONSTANT if coefficient.has(OPEN_CONSTANT) else coefficient
-    optimum = [sp.Tuple(normal(law.coefficient or sp.S.Zero), limit.variable**law.power) for law in places]
+    power = region.largest(law.power for law in laws)
+    constants = [law.coefficient for law in laws if law.power == power]
+    coefficient = OPEN_CONSTANT if None in constants else sp.Add(*constants)
+    smaller = Expander(limit, region, 0).collect([], [Order(law.power) for law in laws if law.power != power])
+    optimum = [sp.Tuple(law.coefficient or 0, limit.variable**law.power) for law in places]
     details = sp.Tuple(power, sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
-    return coefficient * limit.variable**power, limit.bound(series.errors), details
+    return coefficient * limit.variable**power, limit.bound(smaller.errors), details
 
 
 @dataclass(frozen=True)
@@ -172,9 +175,9 @@ class Minimum(Definition):
         exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
         large = self.large if self.large.is_Symbol else sp.Dummy()
         exact.pop(large, None)
-        laws = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, Region()).laws
+        laws = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, EVERYWHERE).laws
         if self.leading:
-            powers = [law.power for law in minimise(laws, [], list(self.over)[:0], Region())[0]]
+            powers = [law.power for law in minimise(laws, [], list(self.over)[:0], EVERYWHERE)[0]]
             laws = [law for law, power in zip(laws, powers, strict=True) if power == max(powers)]
         slopes = sp.Matrix([law.slopes for law in laws])
         basis = mp.matrix(

@@ -5,14 +5,14 @@ whose gradients cancel with positive weights. The circuit of the highest order w
 fixed share of the minimum. That fixes some directions; smaller terms then settle the others in the same way.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
-from asymptotics.engine.algebra import normal, rational
+from asymptotics.engine.algebra import merged, rational
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.regions import Region
 
@@ -37,7 +37,7 @@ class Law:
             return self
         known = self.coefficient is not None and unit.coefficient is not None
         return Law(
-            self.coefficient * region.power(unit.coefficient, times) if known else None,
+            merged(self.coefficient * region.power(unit.coefficient, times)) if known else None,
             rational(self.power + times * unit.power),
             tuple(rational(own + times * other) for own, other in zip(self.slopes, unit.slopes, strict=True)),
         )
@@ -71,13 +71,16 @@ def _circuits(laws: list[Law], region: Region) -> list[Circuit]:
 
 
 def _highest(circuits: list[Circuit], region: Region) -> list[Circuit]:
-    """Climb by way of neighbours, which meet on the true boundaries, so that few needless ones are drawn."""
+    """The simplex method. Only neighbours are compared, and they tie on true boundaries alone."""
+
+    def adjacent(first: Circuit, second: Circuit) -> bool:
+        members = first.weights.keys() | second.weights.keys()
+        return sum(item.weights.keys() <= members for item in circuits) == 2
+
     best = circuits[0]
     while True:
-        rivals = sorted(
-            circuits,
-            key=lambda item: (region.known_sign(item.power - best.power) != 1, len(item.weights.keys() ^ best.weights)),
-        )
+        rivals = [item for item in circuits if adjacent(item, best)]
+        rivals.sort(key=lambda item: region.known_sign(item.power - best.power) != 1)
         better = next((item for item in rivals if region.sign(item.power - best.power) > 0), None)
         if better is None:
             return [item for item in circuits if item.power == best.power]
@@ -112,13 +115,15 @@ def minimise(
         total = None
         if len(highest) == 1 and all(laws[index].coefficient is not None for index in tight):
             parts = (region.power(laws[index].coefficient / share, share) for index, share in shares.items())
-            total = normal(sp.Mul(*parts))
+            total = merged(sp.Mul(*parts))
         units = [
             Law(total and laws[i].coefficient / (shares[i] * total), rational(laws[i].power - level), laws[i].slopes)
             for i in tight
         ]
         settled = impose(units, [*laws, *variables], region)
         laws, variables = settled[: len(laws)], settled[len(laws) :]
+        for index in tight if total else ():  # the shares add up to the total, which is simpler than any of them
+            laws[index] = replace(laws[index], coefficient=total if index == tight[0] else sp.S.Zero)
     if loose := [name for name, law in zip(names, variables, strict=True) if not law.constant]:
         raise Unsupported(f"the sum does not determine {loose[0]}; add a term or a constraint that does")
     return laws, variables

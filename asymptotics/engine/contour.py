@@ -1,13 +1,15 @@
 """A symbol that stands for an inverse Laplace transform, evaluated on Talbot's contour."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import sympy as sp
 from mpmath import mp
 
-from asymptotics.engine.evaluation import Definition, Evaluator
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation import Definition, Evaluator, compiled
 
 
 def _nodes(count: int, time: Any) -> list[tuple[Any, Any]]:
@@ -43,27 +45,54 @@ class Inverse(Definition):
         return sp.Eq(self.symbol, sp.Function("InverseLaplace")(self.expr), evaluate=False)
 
     def compute(self, known: Evaluator) -> Any:
-        count, time = 2 * int(0.75 * mp.dps), known(self.time)
-        with mp.extradps(count // 5):
+        count, time = 2 * int(0.85 * mp.dps), known(self.time)
+        sides = [{frequency, *self.carried[place]} for place, frequency in enumerate(self.frequencies)]
+        joint, parts = _separated(self.expr, tuple(map(frozenset, sides)))
+        function, inputs = compiled(joint)
+        with mp.extradps(count // 3):
             # Contours of different sizes never meet, so a divided difference is never 0/0.
             axes = [
-                self._axis(known, frequency, self.carried[place], _nodes(count + 2 * place, time))
+                _axis(known, frequency, parts[place], _nodes(count + 2 * place, time))
                 for place, frequency in enumerate(self.frequencies)
             ]
             for axis in axes[1:]:
                 axis += [({key: mp.conj(x) for key, x in values.items()}, mp.conj(weight)) for values, weight in axis]
-            total = mp.fsum(
-                mp.fprod(weight for _, weight in nodes)
-                * known.given({key: value for values, _ in nodes for key, value in values.items()})(self.expr)
-                for nodes in product(*axes)
-            )
+            total = mp.zero
+            for nodes in product(*axes):
+                values = {key: value for found, _ in nodes for key, value in found.items()}
+                total += mp.fprod(weight for _, weight in nodes) * function(*(values[item] for item in inputs))
         return 2 * mp.re(total)
 
-    def _axis(
-        self, known: Evaluator, frequency: sp.Symbol, carried: sp.Tuple, nodes: list[tuple[Any, Any]]
-    ) -> list[tuple[dict[sp.Symbol, Any], Any]]:
-        walker, axis = Evaluator(known.values, known.definitions), []
-        for point, weight in [(abs(nodes[0][0]), None), *nodes]:
-            here = walker.given({frequency: point})
-            axis.append(({frequency: point} | {item: here(item) for item in carried}, weight))
-        return axis[1:]
+
+@lru_cache(maxsize=64)
+def _separated(
+    expr: sp.Expr, sides: tuple[frozenset[sp.Symbol], ...]
+) -> tuple[sp.Expr, list[dict[sp.Expr, sp.Symbol]]]:
+    """Name each part that depends on one frequency at most, so that it is worked out once a node, not once a pair."""
+    parts: list[dict[sp.Expr, sp.Symbol]] = [{} for _ in sides]
+
+    def named(part: sp.Expr) -> sp.Expr:
+        touched = [place for place, side in enumerate(sides) if part.free_symbols & side]
+        if part.is_Integer:
+            return part
+        if len(touched) < 2:
+            return parts[min(touched, default=0)].setdefault(part, sp.Dummy())
+        if isinstance(part, sp.Sum):
+            raise Unsupported("a sum over modes at each pair of frequencies is too costly to invert numerically")
+        if part.is_Add or part.is_Mul:
+            first, rest = part.as_independent(*sides[1], as_Add=part.is_Add)
+            second, mixed = rest.as_independent(*sides[0], as_Add=part.is_Add)
+            return part.func(named(first), named(second), *map(named, part.func.make_args(mixed)))
+        return part.func(*map(named, part.args))
+
+    return named(expr), parts
+
+
+def _axis(
+    known: Evaluator, frequency: sp.Symbol, parts: dict[sp.Expr, sp.Symbol], nodes: list[tuple[Any, Any]]
+) -> list[tuple[dict[sp.Symbol, Any], Any]]:
+    walker, axis = Evaluator(known.values, known.definitions), []
+    for point, weight in [(abs(nodes[0][0]), None), *nodes]:
+        here = walker.given({frequency: point})
+        axis.append(({name: here(part) for part, name in parts.items()}, weight))
+    return axis[1:]

@@ -41,7 +41,12 @@ class Definition:
 
 @dataclass(frozen=True)
 class Root(Definition):
-    """The positive value of the symbol at which `expr` changes sign. The search spreads out from 1."""
+    """The positive value of the symbol at which `expr` changes sign. The search spreads out from 1.
+
+    If `expr` has other roots, `guide` is a function that changes sign at the right one alone.
+    """
+
+    guide: sp.Expr | None = None
 
     @property
     def equation(self) -> sp.Basic:
@@ -49,16 +54,17 @@ class Root(Definition):
         return sp.Eq(gains, gains - self.expr, evaluate=False)
 
     def compute(self, known: "Evaluator") -> Any:
-        def residual(log: Any) -> Any:
-            return known.given({self.symbol: mp.exp(log)})(self.expr)
-
         if (start := known.hints.get(self.symbol)) is None:
-            with mp.workdps(ROUGH_DIGITS):
-                start = self._locate(residual)
-        known.hints[self.symbol] = found = self._polish(residual, start)
+            start = _located(self, tuple(known.definitions), known.values_behind(self.symbol))
+        known.hints[self.symbol] = found = self._polish(self._in_log(self.expr, known), start)
         return mp.exp(found)
 
-    def _locate(self, residual: Callable[[Any], Any]) -> Any:
+    def _in_log(self, expr: sp.Expr, known: "Evaluator") -> Callable[[Any], Any]:
+        return lambda log: known.given({self.symbol: mp.exp(log)})(expr)
+
+    def locate(self, known: "Evaluator") -> Any:
+        """The logarithm of the root."""
+        residual = self._in_log(self.expr if self.guide is None else self.guide, known)
         sign, reach = mp.sign(residual(mp.zero)), mp.one
         if mp.im(sign):
             raise ValueError(f"{self.symbol} is worked out for real values only; give its value")
@@ -88,6 +94,12 @@ class Root(Definition):
         raise ArithmeticError(f"the search for {self.symbol} did not converge; give its value")
 
 
+@lru_cache(maxsize=256)
+def _located(root: Root, definitions: tuple[Definition, ...], values: frozenset[tuple[sp.Symbol, Any]]) -> Any:
+    with mp.workdps(ROUGH_DIGITS):
+        return root.locate(Evaluator(dict(values), definitions))
+
+
 @dataclass
 class Evaluator:
     """Evaluates at the working precision. `hints` carries roots from one evaluation to a nearby one."""
@@ -99,6 +111,15 @@ class Evaluator:
 
     def given(self, more: Mapping[sp.Symbol, Any]) -> "Evaluator":
         return Evaluator({**self.values, **more}, self.definitions, self.hints)
+
+    def values_behind(self, symbol: sp.Symbol) -> frozenset[tuple[sp.Symbol, Any]]:
+        """The given values on which a defined symbol depends."""
+        inputs = {item.symbol: item.inputs for item in reversed(list(self.definitions))}
+        inputs |= {key: getattr(value, "free_symbols", set()) for key, value in self.values.items()}
+        found = {symbol}
+        while more := set().union(*(inputs.get(item, ()) for item in found)) - found:
+            found |= more
+        return frozenset((key, value) for key, value in self.values.items() if key in found)
 
     def move(self, variable: sp.Symbol, value: Any) -> Self:
         """Change one value in place. What does not depend on it is not worked out again."""
@@ -130,7 +151,7 @@ class Evaluator:
             raise ValueError(f"give a value for {expr}")
         if isinstance(expr, sp.Sum):
             return self._sum(expr)
-        function, arguments = _compiled(expr)
+        function, arguments = compiled(expr)
         return mp.mpmathify(function(*map(self, arguments)))
 
     def _sum(self, total: sp.Sum) -> Any:
@@ -139,7 +160,7 @@ class Evaluator:
         while per_mode := {item.symbol: item.expr for item in self.definitions
                            if index in item.expr.free_symbols and summand.has(item.symbol)}:  # fmt: skip
             summand = summand.xreplace(per_mode)
-        function, arguments = _compiled(summand)
+        function, arguments = compiled(summand)
         numbers = [None if item == index else self(item) for item in arguments]
         ratios = [(abs(self(size)), float(self(power))) for size, power in _ratios(summand, index)]
         features = [-float(mp.log(size)) / power for size, power in ratios if power and 0 < size < mp.inf]
@@ -168,14 +189,14 @@ def _ratios(summand: sp.Expr, index: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]
 
 
 @lru_cache(maxsize=4096)
-def _compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
+def compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
     """A function of the symbols and sums in `expr`. Only sympy's tree is compiled, never a user's text or names."""
     sums = {item: sp.Dummy() for item in expr.atoms(sp.Sum)}
     plain = expr.xreplace(sums)
     inputs = sorted(plain.free_symbols, key=sp.default_sort_key)
     extra = {"zeta_derivative": lambda n, z: mp.zeta(z, 1, n), "stieltjes": mp.stieltjes, "polygamma": mp.psi}
     meaning = {dummy: item for item, dummy in sums.items()}
-    function = sp.lambdify(inputs, plain, [extra, "mpmath"], dummify=True, docstring_limit=0)
+    function = sp.lambdify(inputs, plain, [extra, "mpmath"], dummify=True, cse=True, docstring_limit=0)
     return function, tuple(meaning.get(item, item) for item in inputs)
 
 

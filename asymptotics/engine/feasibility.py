@@ -1,9 +1,13 @@
 """Whether some point makes each of a set of polynomials positive. The answer is exact."""
 
+import math
 from functools import lru_cache
 from itertools import combinations, pairwise, product
+from random import Random
 
 import sympy as sp
+
+TRIALS = 500
 
 
 def feasible(polynomials: frozenset[sp.Expr]) -> bool:
@@ -25,9 +29,25 @@ def _connected(polynomials: frozenset[sp.Expr]) -> bool:
     rows = [_row(item, symbols) for item in polynomials]
     if not _eliminate({row for row in rows if row}):
         return False
-    if all(rows):
+    if all(rows) or frozenset.intersection(*map(_trial_points, polynomials)):
         return True
     return any(all(item.xreplace(point) > 0 for item in polynomials) for point in _samples(polynomials, symbols))
+
+
+@lru_cache(maxsize=64)
+def _trial_values(name: str) -> list[float]:
+    draw = Random(name)
+    return [draw.lognormvariate(0.4, 1) for _ in range(TRIALS)]
+
+
+@lru_cache(maxsize=65536)
+def _trial_points(polynomial: sp.Expr) -> frozenset[int]:
+    """The fixed trial points at which the polynomial is clearly positive. One in common spares a decomposition."""
+    poly = polynomial.as_poly(*polynomial.free_symbols)
+    terms = [(float(size), powers) for powers, size in poly.terms()]
+    points = zip(*(_trial_values(item.name) for item in poly.gens), strict=True)
+    values = ([size * math.prod(map(pow, point, powers)) for size, powers in terms] for point in points)
+    return frozenset(place for place, parts in enumerate(values) if sum(parts) > 1e-9 * sum(map(abs, parts)))
 
 
 @lru_cache(maxsize=65536)

@@ -110,7 +110,7 @@ def _covered(pieces: list[Region], cover: list[Region]) -> bool:
         possible = [
             region for region in cover if all(piece.known_sign(item) in (None, sign) for item, sign in region.decisions)
         ]
-        return any(all(piece.sign(item) == sign for item, sign in region.decisions) for region in possible)
+        return any(map(piece.within, possible))
 
     return all(found for _, found in explore(inside, pieces))
 

@@ -14,6 +14,8 @@ from asymptotics.engine.tidying import arranged
 
 _SPECIAL = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 _SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "#$%&_{}"}
+_GREEK = {"γ": "gamma", "δ": "delta", "κ": "kappa", "ν": "nu", "σ": "sigma", "ω": "omega", "Φ": "Phi", "λ": "lambda"}
+_SPECIAL |= {letter: f"$\\{name}$" for letter, name in _GREEK.items()} | {"−": "$-$"}
 
 
 def escaped(words: str) -> str:
@@ -232,6 +234,14 @@ class Latex(LatexPrinter):
         return rf"\sum_{{{self._print(expr.variables[0])}}} " + (
             self._bracket(summand) if expr.function.is_Add else summand
         )
+
+    def _print_Min(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return rf"\min({', '.join(map(self._print, expr.args))})"
+
+    def _print_Function(self, expr: sp.Expr, exp: str | None = None) -> str:
+        if expr.func.__name__ == "dot":
+            return rf"\partial_u {self._print(expr.args[0])}"
+        return super()._print_Function(expr, exp)
 
     def _print_And(self, expr: sp.Expr) -> str:
         return r",\ ".join(_chained(expr, self, {"<": "<", "<=": r"\leq"}))

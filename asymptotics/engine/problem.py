@@ -51,7 +51,7 @@ def in_every_regime(
         except Divergent as error:
             return error
         except Unsupported as error:
-            decided = essential(((item, frozenset({sign})) for item, sign in region.decisions), regions)
+            decided = essential(region.conditions, regions)
             if decided:
                 raise Unsupported(f"where {words(sp.And(*map(relation, decided)))}: {error}") from None
             raise

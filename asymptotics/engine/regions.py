@@ -40,6 +40,14 @@ class Region:
     pinned: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     positive: frozenset[sp.Expr] = frozenset()
 
+    @property
+    def conditions(self) -> list[Condition]:
+        return [(boundary, frozenset({sign})) for boundary, sign in self.decisions]
+
+    def within(self, other: "Region") -> bool:
+        """Whether the region lies inside another. It branches until that is so or not."""
+        return all(self.sign(boundary) == sign for boundary, sign in other.decisions)
+
     def resolve(self, expr: sp.Basic) -> sp.Basic:
         """`expr` without the pinned symbols."""
         return expr.xreplace(dict(self.pinned)) if self.pinned else expr
@@ -76,7 +84,8 @@ class Region:
         if self.sign(base) <= 0:
             raise Unsupported(f"({base})^({exponent}) is not a real number; check the signs")
         constant, parts = factors(base)
-        result = raised(sp.Integer(abs(constant.p)), exponent) * raised(sp.Integer(constant.q), -exponent)
+        primes = abs(constant).factors(limit=100).items()
+        result = sp.Mul(*(raised(sp.Integer(prime), count * exponent) for prime, count in primes))
         for part, count in parts:
             inner, power = (self.sign(part) * part).as_base_exp()
             result *= raised(inner, rational(power * count * exponent))
@@ -133,7 +142,7 @@ def _sign(region: Region, expr: sp.Expr) -> int:
 
 
 def _factor_sign(region: Region, part: sp.Expr) -> int:
-    if part.is_positive:
+    if not part.is_Add and part.is_positive:
         return 1
     if part.is_number:
         value = part.evalf(30)

@@ -1,7 +1,7 @@
 """A derived formula: its regimes, conditions and remainder, and what can be done with it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -10,19 +10,18 @@ from typing import Any, Self
 import sympy as sp
 from mpmath import mp
 
-from asymptotics.engine import checking, parsing, rendering
+from asymptotics.engine import parsing, rendering
+from asymptotics.engine.algebra import same
+from asymptotics.engine.checking import Check, Checker, Reference, read_reference
 from asymptotics.engine.errors import Contradictory
-from asymptotics.engine.evaluation import Definition, Evaluator, accurate, measured
+from asymptotics.engine.evaluation import Definition, Evaluator, accurate
 from asymptotics.engine.merging import Case, Union, essential, merge, relation
 from asymptotics.engine.parsing import Condition
-from asymptotics.engine.regions import Region, allowed, restrict
+from asymptotics.engine.regions import EVERYWHERE, Region, allowed, restrict
 from asymptotics.engine.rendering import Regime
 from asymptotics.engine.series import Limit
 
 Values = dict[sp.Symbol, sp.Expr]
-# Given every value by name, a reference returns a number, or a number and its error.
-Reference = Callable[[dict[str, float]], Any]
-FLOAT_ACCURACY = 1e-10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +45,7 @@ class Result:
 
     @classmethod
     def exact(cls, value: sp.Basic, **fields: Any) -> Self:
-        return cls((Case(Region(), value),), **fields)
+        return cls((Case(EVERYWHERE, value),), **fields)
 
     @cached_property
     def regimes(self) -> tuple[Regime, ...]:
@@ -80,13 +79,13 @@ class Result:
     @property
     def assumed(self) -> sp.Basic:
         """The conditions that every regime takes for granted."""
-        return sp.And(*map(relation, essential(self.given, [Region()]))).xreplace(self.own_symbols)
+        return sp.And(*map(relation, essential(self.given, [EVERYWHERE]))).xreplace(self.own_symbols)
 
     @property
     def when(self) -> sp.Basic:
         """The conditions under which the result holds, besides that every symbol is positive."""
         regions = [case.region for case in self.cases]
-        unions = merge([Case(region, sp.S.One) for region in regions], [Region()], None)
+        unions = merge([Case(region, sp.S.One) for region in regions], [EVERYWHERE], None)
         return sp.Or(*(sp.And(*map(relation, union.conditions)) for union in unions)).xreplace(self.own_symbols)
 
     @property
@@ -119,26 +118,27 @@ class Result:
                 value = sp.oo if raw == math.inf else parsing.exact(raw.real) + sp.I * parsing.exact(raw.imag)
             else:
                 value = parsing.formula(raw)
-            if not self.identity and target.is_positive and value.is_positive is False:
+            free = name in self.symbols and target not in self.fixed
+            if free and not self.identity and target.is_positive and value.is_positive is False:
                 raise ValueError(f"this result holds for positive {name}, got {raw}; derive it again with that value")
             if self.fixed.get(target, value) != value:
                 raise ValueError(f"{name} is already {self.fixed[target]} in this result, so it cannot be {raw}")
             read[target] = value
         return read
 
-    def _cases_at(self, values: Values) -> list[Case]:
-        """The cases that allow these values, with their regions narrowed; their formulas are not yet touched."""
-        cases = [
-            replace(case, region=piece)
+    def _cases_at(self, values: Values) -> list[tuple[Case, Region]]:
+        """Each case that allows these values, with what is left of its region."""
+        found = [
+            (case, piece)
             for case in self.cases
             for piece in restrict(
-                [Region()], [(item.xreplace(values), frozenset({sign})) for item, sign in case.region.decisions]
+                [EVERYWHERE], [(item.xreplace(values), signs) for item, signs in case.region.conditions]
             )
         ]
-        if not cases:
+        if not found:
             listed = ", ".join(f"{key} = {value}" for key, value in values.items())
             raise Contradictory(f"{listed} is outside the conditions of this result: {rendering.words(self.when)}")
-        return cases
+        return found
 
     def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Self:
         """Put numbers or formulas in the place of symbols, and keep the regimes that allow them."""
@@ -152,7 +152,7 @@ class Result:
                 expr.xreplace(read if not _exact_roots(expr, read) else short) if isinstance(expr, sp.Basic) else expr
             )
 
-        cases = [case.mapped(put) for case in self._cases_at(read)]
+        cases = [replace(case, region=piece).mapped(put) for case, piece in self._cases_at(read)]
         given = [(item.xreplace(read), signs) for item, signs in self.given]
         limit = self.limit
         if limit and limit.variable in read:
@@ -169,11 +169,18 @@ class Result:
         )
 
     def _case(self, values: Values) -> Case:
-        first, *others = self._cases_at(values)
-        if any(other.value != first.value for other in others):
-            free = {item.name for case in others for pair in case.region.decisions for item in pair[0].free_symbols}
+        found = self._cases_at(values)
+        if any(not same(piece.resolve(found[0][0].value), piece.resolve(case.value)) for case, piece in found):
+            free = {
+                item.name for _, piece in found for boundary, _ in piece.decisions for item in boundary.free_symbols
+            }
             raise ValueError(f"the regime depends on {', '.join(sorted(free))}; give a value for each")
-        return first
+        return found[0][0]
+
+    def regime_at(self, values: Mapping[Any, Any]) -> Regime:
+        """The regime that holds at these values, with its symbols left in."""
+        found = self._case(self._read(values, {}))
+        return self._regime(Union((found,), (), found.remainder))
 
     def evaluate(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Any:
         """The formula as a number, good to 13 digits. Sums and roots are worked out unless you give their values."""
@@ -191,82 +198,39 @@ class Result:
 
         return [list(map(number, row)) for row in formula.tolist()] if formula.is_Matrix else number(formula)
 
-    def check(self, values: Mapping[Any, Any] | None = None, /, *, against: Any = None, **named: Any) -> checking.Check:
+    def estimate(self, values: Mapping[Any, Any]) -> float:
+        """A quick value, to about seven digits and with no test of them, for searches and plots."""
+        read = self._read(values, {})
+        with mp.workdps(10):
+            return float(Evaluator(read, self.where)(self._case(read).value))
+
+    def check(self, values: Mapping[Any, Any] | None = None, /, *, against: Any = None, **named: Any) -> Check:
         """Compare with an independent evaluation, and say whether discrepancy/remainder stays bounded.
 
         Give a value for each parameter. The points at which to compare are chosen, unless you list them as the
         value of the limit variable. `against` replaces the built-in reference: a number, a formula, or a function of
-        the limit variable. A float is trusted to ten digits.
+        the limit variable. A float is trusted to nine digits.
         """
-        named = {str(key): value for key, value in {**(values or {}), **named}.items()}
-        at = named.pop(self.limit.variable.name, None) if self.limit else None
+        named, limit = {str(key): value for key, value in {**(values or {}), **named}.items()}, self.limit
+        at = named.pop(limit.variable.name, None) if limit else None
         read = self._read(None, named)
         case = self._case(read)
-        formula, reference = case.value, self._reference(against)
-
-        def row(point: Values) -> tuple[checking.Estimate, checking.Estimate]:
-            known = Evaluator(read | point, self.where)
-            digits = checking.DIGITS if isinstance(reference, sp.Expr) else 16
-            if isinstance(reference, sp.Expr):
-                return measured(formula, known, digits), measured(reference, known, digits)
-            found = reference({key.name: float(value) for key, value in {**self.fixed, **read, **point}.items()
-                               if not isinstance(value, sp.Basic) or value.is_extended_real and value.is_number})  # fmt: skip
-            value, error = found if isinstance(found, tuple) else (found, FLOAT_ACCURACY * abs(found))
-            return measured(formula, known, digits), (mp.mpmathify(value), error)
-
-        if self.limit is None:
-            if case.remainder != 0:
-                raise ValueError("a remainder is judged along its limit; check before you substitute for that variable")
-            return checking.compare(*row({}))
-        variable = self.limit.variable
-        read |= {item: read.get(item, 2) * variable for item in self.limit.along}
-        rough = Evaluator(read, self.where)
-
-        def size(expr: sp.Expr, x: Any) -> Any:
-            return abs(rough.move(variable, x)(expr))
-
+        reference = self.reference if against is None else read_reference(against, limit)
+        if reference is None or not isinstance(case.value, sp.Expr) or case.value.is_Matrix:
+            raise ValueError("this result has nothing built in to be compared with; give a number as against=")
+        if limit is None and case.remainder != 0:
+            raise ValueError("a remainder is judged along its limit; check before you substitute for that variable")
+        ratios = {item: read.get(item, 2) * limit.variable for item in limit.along} if limit else {}
+        checker = Checker(case.value, reference, {**self.fixed, **read, **ratios}, self.where)
+        if limit is None:
+            return checker.exactly({})
+        if self.leading:
+            return checker.to_leading_order(limit, at)
         if case.remainder == 0:
-            return checking.compare(*row({variable: parsing.formula(at or 10**self.limit.direction)}))
-        if at is None:
-            smallest = 1e-28 if isinstance(reference, sp.Expr) else 1e-6
-            scale = formula if formula != 0 else sp.S.One
-            points = checking.choose_points(self.limit, lambda x: size(case.remainder, x) / size(scale, x), smallest)
-        else:
-            points = self._listed(at)
-        rows = [(*row({variable: x}), size(case.remainder, x)) for x in points]
-        if (
-            at is None
-            and checking.judge(self.limit, points, rows).passed is False
-            and checking.resolvable_further(*rows[-1][:2])
-        ):
-            # A term beyond all orders can outgrow a steep remainder for a while.
-            points.append(points[-1] ** 2)
-            rows.append((*row({variable: points[-1]}), size(case.remainder, points[-1])))
-        return checking.judge(self.limit, points, rows)
-
-    def _listed(self, at: Any) -> list[Any]:
-        """One value is the middle of a range, since boundedness cannot be seen at a single point."""
-        assert self.limit is not None
-        direction = self.limit.direction
-        points = [mp.mpf(float(x)) for x in ([at] if isinstance(at, Real) else at)]
-        if not points or not all(0 < x < mp.inf and x**direction > 1 for x in points):
-            raise ValueError(f"{self.limit.variable} must be {'above 1' if direction > 0 else 'between 0 and 1'}")
-        points = [mp.sqrt(points[0]), points[0], points[0] ** 2] if len(points) == 1 else points
-        return sorted(points, reverse=direction < 0)
-
-    def _reference(self, against: Any) -> sp.Expr | Reference:
-        if against is None:
-            if self.reference is None:
-                raise ValueError("this result has no built-in reference; pass a number or a function as against=")
-            return self.reference
-        if isinstance(against, str | sp.Expr):
-            return parsing.formula(against)
-        if not callable(against):
-            return lambda _: complex(against) if complex(against).imag else complex(against).real
-        if self.limit is None:
-            raise ValueError("this result has no limit variable; pass a number as against=")
-        name = self.limit.variable.name
-        return lambda values: against(values[name])
+            return checker.exactly(
+                {limit.variable: parsing.formula(at if isinstance(at, Real) else 10**limit.direction)}
+            )
+        return checker.along(limit, case.remainder, at)
 
     def latex(self, symbols: Mapping[Any, str] | None = None) -> str:
         """LaTeX for math mode. `symbols` maps names to your own LaTeX, as in {"P": "n"}."""

@@ -14,6 +14,13 @@ def tidy(expr: sp.Expr, region: Region = EVERYWHERE, beside: sp.Expr = sp.S.Zero
     """Factor into positive brackets, reflect Γ(x)Γ(1 − x) into a sine, and merge powers, preferably to `beside`."""
     if expr.is_Atom or expr.has(sp.Sum, sp.nan, sp.zoo):
         return expr
+    if expr.is_Add and any(not power.exp.is_number for power in expr.atoms(sp.Pow)):
+        apart = sp.Add(*(tidy(term, region, beside) for term in expr.args))
+        return min(_product(expr, region, beside), apart, key=sp.count_ops)
+    return _product(expr, region, beside)
+
+
+def _product(expr: sp.Expr, region: Region, beside: sp.Expr) -> sp.Expr:
     constant, parts = factors(normal(expr))
     powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for part, count in parts:
@@ -59,7 +66,7 @@ def _grouped(powers: dict[sp.Expr, sp.Expr], beside: sp.Expr) -> sp.Expr:
             continue
         choices = [rational(sign * powers[other]) for other, sign in kin.items()]
         costs = {
-            choice: sum(abs(rational(own - choice)) for own in choices) - (choice in (beside, -beside))
+            choice: sum(abs(rational(own - choice)) for own in choices) - int(choice in (beside, -beside))
             for choice in (beside, rational(-beside), *choices)
             if rational(choice - choices[0]).is_Rational
         }

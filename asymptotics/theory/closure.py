@@ -170,14 +170,12 @@ class Closure:
     def definitions(self) -> tuple[Definition, ...]:
         """How to work out each auxiliary symbol at real frequencies."""
         first, third = self.responses[R1], self.responses[R3]
-        # R₁R₃ = K/Θ, in a form that is monotone in K and so has the causal root alone.
-        causal = sp.sqrt((R1 - R3) ** 2 + 4 * K / self.propagator) - R1 - R3
         single = [
             Definition(H, self.transfer),
             Definition(R1, first),
             Definition(R3, third),
             Definition(d, over_modes(lam * K / (1 + lam * K))),
-            Root(K, causal),
+            causal_root(K, 1 / self.propagator, R1, R3),
         ]
         pair = H * primed(H)
         return (
@@ -190,6 +188,11 @@ class Closure:
             Definition(lam, self.process.eigenvalue),
             Definition(w, sp.sqrt(self.process.target / self.process.eigenvalue)),
         )
+
+
+def causal_root(gain: sp.Symbol, rate: sp.Expr, first: sp.Expr, third: sp.Expr) -> Root:
+    """The root of rate·K = R₁R₃ at which both responses are positive. The guide is monotone in K."""
+    return Root(gain, rate * gain - first * third, sp.sqrt((first - third) ** 2 + 4 * rate * gain) - first - third)
 
 
 def over_modes(summand: sp.Expr) -> sp.Sum:

@@ -1,7 +1,7 @@
 """`derive`: every step and claim of the paper, worked out from a process when it is asked for."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ import sympy as sp
 
 from asymptotics.engine import parsing
 from asymptotics.engine.errors import Divergent
-from asymptotics.engine.regions import Region, restrict
+from asymptotics.engine.regions import EVERYWHERE, restrict
 from asymptotics.engine.result import Result
 from asymptotics.theory import symbols
 from asymptotics.theory.process import Process, gradient_flow
@@ -19,18 +19,20 @@ from asymptotics.theory.spectral import Spectral
 from asymptotics.theory.steps import STEPS
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Derivation(Mapping[str, Result]):
     """Results by id, in the order of the argument. It lists the steps that can be done; `unavailable` has the rest."""
 
-    def __init__(self, setting: Setting, values: Mapping[sp.Symbol, sp.Expr]) -> None:
-        self._setting, self._values = setting, values
+    _setting: Setting
+    _values: Mapping[sp.Symbol, sp.Expr]
+    finish: Callable[[Result], Result] = lambda result: result
 
     def symbolic(self, id: str) -> Result:
         """The regime of these a and b, before their values go in."""
         if id not in STEPS:
             close = get_close_matches(str(id), STEPS, 3, 0.5)
             raise KeyError(f"no step is called {id!r}" + (f"; did you mean {' or '.join(close)}?" if close else ""))
-        result = self._setting[id]
+        result = self.finish(self._setting[id])
         return replace(result, fixed={symbols.sigma: sp.S.Zero}) if self._setting.noise == 0 else result
 
     def __getitem__(self, id: str) -> Result:
@@ -81,20 +83,13 @@ def _number(name: str, value: Any, least: int | None = None) -> sp.Expr:
 
 
 def derive(process: Process | None = None, a: Any = None, b: Any = None, noise_std: Any = 0) -> Derivation:
-    """Derive the closure, det G and the scaling laws from a single-site process, gradient flow by default.
-
-    A parameter left as None stays symbolic, and results then have one regime for each form that they take.
-
-    >>> derive()["width-N"].expr
-    Piecewise((1 - a, a <= b + 1), (-b, a > b + 1))
-    """
     process = gradient_flow() if process is None else process
     if not isinstance(process, Process):
         raise ValueError(f"process must come from gradient_flow(), got {type(process).__name__}")
     given = {symbols.a: a, symbols.b: b}
     point = {name: _number(name.name, value) for name, value in given.items() if value is not None}
     for (margin, signs), total in zip(Spectral(process).conditions, ("the trace", "the target's power"), strict=True):
-        if any(value <= 0 for value in point.values()) or not restrict([Region()], [(margin.xreplace(point), signs)]):
+        if any(value <= 0 for value in point.values()) or not restrict([EVERYWHERE], [(margin.xreplace(point), signs)]):
             listed = ", ".join(f"{name} = {float(value):g}" for name, value in point.items())
             raise Divergent(f"at {listed}, {total} diverges over infinitely many modes; it needs {margin + 1} > 1")
     level = None if noise_std is None else _number("noise_std", noise_std, 0)

@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine.algebra import rational
-from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.evaluation import Definition, Root
 from asymptotics.engine.merging import Case
 from asymptotics.engine.parsing import Condition
@@ -115,6 +115,13 @@ class Setting:
     def formula(self, value: sp.Basic, remainder: sp.Expr = sp.S.Zero, **fields: Any) -> Result:
         """A result that reads the same in every regime."""
         return self.result(lambda region: (region.resolve(value), remainder), **fields)
+
+    def value_in(self, id: str, region: Region) -> sp.Expr:
+        """The value of an earlier step, within `region`."""
+        for case in self[id].cases:
+            if region.within(case.region):
+                return region.resolve(case.value)
+        raise Divergent(f"'{id}' does not hold for these values")
 
     def in_data(self, expr: sp.Expr, region: Region) -> Series:
         """The leading term in P of a formula in the spectral sums, at the threshold."""

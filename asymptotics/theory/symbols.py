@@ -48,6 +48,7 @@ NOTATION = {
     "epochs": r"\mathcal{E}",
     "L": r"\mathcal{L}",
     "Lhat": r"\hat{\mathcal{L}}",
+    "Fhat": r"\hat{F}",
     "Phihat": r"\hat{\Phi}",
     "minimum": r"\min",
 }

@@ -9,7 +9,7 @@ from asymptotics.engine.algebra import normal
 from asymptotics.engine.dominant import Balance, Implicit
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.inversion import SLOWNESS
-from asymptotics.engine.regions import Region
+from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.series import Expander, Limit, Series, Term
 from asymptotics.theory.closure import WEIGHTS, Closure
 from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments
@@ -89,15 +89,15 @@ class Threshold:
         taylor = sum(in_moments(lam, UNLEARNED * (UNLEARNED - 1) ** j) * (y - 1) ** j for j in range(ORDERS + 2))
         response = self.saturated(self.response.xreplace({d: r**2 * y * taylor}))
         limit, rate = self.slow
-        problem = Implicit(r * sp.sqrt(y) * sp.sqrt(rate) - response, y, limit, Region())
+        problem = Implicit(r * sp.sqrt(y) * sp.sqrt(rate) - response, y, limit, EVERYWHERE)
         start = Balance(0, Term(sp.S.Zero, y), Term(sp.S.Zero, sp.S.One), -response)
-        series = problem.solve(problem.at_root(start, sp.S.One), Expander(limit, Region(), ORDERS))
+        series = problem.solve(problem.at_root(start, sp.S.One), Expander(limit, EVERYWHERE, ORDERS))
         return Series(series.terms[1:], series.errors)
 
     @cache  # noqa: B019 (thresholds are few, and kept anyway)
     def _near(self, paired: bool) -> dict[sp.Expr, Series]:
         """K, K' and the reduced sums near r². When `paired`, both frequencies are divided by the slowness."""
-        expander = Expander(SLOWNESS, Region(), ORDERS)
+        expander = Expander(SLOWNESS, EVERYWHERE, ORDERS)
         stretches = [self._stretch] * 2
         if paired:
             terms = [
@@ -125,11 +125,11 @@ class Threshold:
         else:
             reduced, slowed = normal(reduced.subs(p_prime, p)).subs(p, 0), {self.damping: 1 / slowness}
         expr = normal(self.saturated(reduced)).xreplace(slowed)
-        return Expander(SLOWNESS, Region(), ORDERS).expand(expr, self._near(self.damping is None))
+        return Expander(SLOWNESS, EVERYWHERE, ORDERS).expand(expr, self._near(self.damping is None))
 
     def transform(self, cross: bool) -> Series:
         """The two-frequency transform of the test loss."""
         if self.damping is not None:
             raise Unsupported(f"{self.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'")
         step = Series.of(1 / (p * primed(p)), sp.Integer(2))
-        return Expander(SLOWNESS, Region(), ORDERS).multiply(step, self.expansion(self.closure.loss(cross)))
+        return Expander(SLOWNESS, EVERYWHERE, ORDERS).multiply(step, self.expansion(self.closure.loss(cross)))

@@ -1,5 +1,7 @@
 """E members of width N against one model of width EN, at the same compute."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
@@ -9,8 +11,8 @@ from asymptotics.engine.regions import Region
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
+from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform, without_logs
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.steps.crossover import without_logs
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
 from asymptotics.theory.steps.threshold import undamped
 from asymptotics.theory.symbols import E, K, K_prime, N, P, nu, p, p_prime
@@ -68,3 +70,17 @@ STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when N
 STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")(
     _ensemble_can_win
 )
+
+
+@STEPS.add("ensemble-transform", "the transform of the loss of E members over S, at N = νP and large P, without noise")
+def ensemble_transform(setting: Setting) -> Result:
+    quiet = undamped(replace(setting, noise=sp.S.Zero))
+    own, cross = quiet.closure.loss(False), quiet.closure.loss(True)
+    return scaled_transform(quiet, {cross: sp.S.One, normal(own - cross): 1 / E}, nu, symbol("Fhat"))
+
+
+@STEPS.add(
+    "ensemble-stopped", "its inverse F(x; ν, E): with early stopping, compare its minimum with that of F(x; Eν, 1)"
+)
+def ensemble_curve(setting: Setting) -> Result:
+    return in_scaled_time(setting["ensemble-transform"], symbol("F"))

@@ -11,15 +11,38 @@ from asymptotics.engine.expand import sum_expansion
 from asymptotics.engine.inversion import in_time
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import Region
+from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.spectral import TRACES, on_diagonal
+from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
 from asymptotics.theory.steps.threshold import two_frequency, undamped
-from asymptotics.theory.symbols import B0, B2, R1, R3, T1, T2, E, K, K_prime, N, P, lam, p, p_prime, primed, r, sigma, u
-from asymptotics.theory.symbols import s1, s2, t1, t2
+from asymptotics.theory.symbols import (
+    B0,
+    B2,
+    R1,
+    R3,
+    T1,
+    T2,
+    E,
+    K,
+    K_prime,
+    N,
+    P,
+    lam,
+    p,
+    p_prime,
+    primed,
+    r,
+    s1,
+    s2,
+    sigma,
+    t1,
+    t2,
+    u,
+)
 from asymptotics.theory.threshold import ORDERS, capacity_of
 
 STEPS = Steps()
@@ -35,7 +58,7 @@ def at_large(expr: sp.Expr, size: sp.Symbol, order: int = 0) -> sp.Expr:
 
 def _mode_by_mode(setting: Setting, reduced: sp.Expr) -> sp.Sum:
     """Invert a loss that is linear in the reduced sums, before the responses leave 1, by residues in each mode."""
-    power, coefficient = setting.threshold.gain(Region())
+    power, coefficient = setting.threshold.gain(EVERYWHERE)
     if power != 1:
         raise Unsupported("a mode relaxes exponentially only if Θ goes as 1/p at low frequency")
     summands = {name: weight / ((1 + lam * K) * (1 + lam * K_prime)) for name, weight in WEIGHTS.items()}
@@ -84,7 +107,7 @@ STEPS.add("loss-cross-low", "the same for the infinite ensemble")(partial(_trans
 
 
 def late_series(setting: Setting, cross: bool) -> Series:
-    return in_time(undamped(setting).threshold.transform(cross), (p, p_prime), Expander(LATE, Region(), ORDERS))
+    return in_time(undamped(setting).threshold.transform(cross), (p, p_prime), Expander(LATE, EVERYWHERE, ORDERS))
 
 
 @STEPS.add("growth-law", "the late loss of one model, with its first correction", "(28)")
@@ -107,10 +130,26 @@ def floor(setting: Setting) -> Result:
     return setting.data_law(symbol("L_floor"), late_series(setting, True).lead.coefficient)
 
 
-@STEPS.add("approach", "the first correction to the floor, as c in floor (1 + c r/sqrt(u))")
-def approach(setting: Setting) -> Result:
+def _constant_term(series: Series) -> sp.Expr:
+    return dict(series.terms).get(sp.S.Zero, sp.S.Zero)
+
+
+@STEPS.add("growth-correction", "the constant that follows the growing term, in units of S + σ^2")
+def growth_correction(setting: Setting) -> Result:
+    constant = _constant_term(late_series(setting, False)) / (SOURCES[1] + setting.noise**2)
+    return setting.formula(tidy(constant), lhs=symbol("c_0"), where=setting.where())
+
+
+@STEPS.add("floor-correction", "the first correction to the floor, as c in floor (1 + c r/sqrt(u))")
+def floor_correction(setting: Setting) -> Result:
     level, correction, *_ = late_series(setting, True).terms
-    return setting.data_law(symbol("c"), correction.coefficient * r ** (2 * correction.power) / level.coefficient)
+    relative = correction.coefficient * r ** (2 * correction.power) / level.coefficient
+    return setting.formula(tidy(relative), lhs=symbol("c"), where=setting.where())
+
+
+@STEPS.add("approach", "the same at large P")
+def approach(setting: Setting) -> Result:
+    return setting.data_law(symbol("c"), normal(setting["floor-correction"].cases[-1].value))
 
 
 def final_loss(setting: Setting, cross: bool, capacity: sp.Expr) -> sp.Expr:
@@ -142,10 +181,10 @@ STEPS.exponent("growth-s", "exponent of the late loss in s", "growth-law", "(28)
 @STEPS.add("growth-E", "exponent of the growing term in E", "(28)")
 def ensemble_exponent(setting: Setting) -> Result:
     """By (9) it is −1 only if the cross loss has no term that grows as the loss of one model does."""
-    expander = Expander(LATE, Region(), 1)
+    expander = Expander(LATE, EVERYWHERE, 1)
     shares = ((1 / E, False), (1 - 1 / E, True))
     total = expander.add(*(expander.multiply(Series.of(share), late_series(setting, cross)) for share, cross in shares))
-    return setting.formula(Expander(Limit(E), Region(), 1).expand(total.lead.coefficient).lead.power)
+    return setting.formula(Expander(Limit(E), EVERYWHERE, 1).expand(total.lead.coefficient).lead.power)
 
 
 STEPS.exponent("growth-P", "exponent of the growing term's amplitude in P", "growth-amplitude", "(28)")

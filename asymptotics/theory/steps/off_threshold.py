@@ -8,7 +8,7 @@ from asymptotics.engine.algebra import normal, same
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import Region
+from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
@@ -69,7 +69,7 @@ def final_law(setting: Setting) -> Result:
 
 
 def _divergence(setting: Setting) -> Series:
-    (close,) = Region().where(1 - delta, {1})
+    (close,) = EVERYWHERE.where(1 - delta, {1})
     below, above = (
         Expander(NEAR, close, 1).deepen(lambda deeper, side=side: deeper.expand(settled(setting, 1 + side * delta, False, close)[0]))
         for side in (-1, 1)
@@ -82,7 +82,7 @@ def _divergence(setting: Setting) -> Series:
 @STEPS.add("divergence", "the final loss near the threshold, on either side, with δ = |ν − 1|")
 def divergence(setting: Setting) -> Result:
     series = _divergence(setting)
-    above = settled(setting, 1 + delta, False, Region())[0]
+    above = settled(setting, 1 + delta, False, EVERYWHERE)[0]
     return setting.formula(*answer(NEAR, series), lhs=LOSS, limit=NEAR, where=setting.where(), reference=above)
 
 

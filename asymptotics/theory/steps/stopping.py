@@ -22,19 +22,11 @@ from asymptotics.theory.symbols import B, E, N, P, eta, s, u
 STEPS = Steps()
 
 
-def exponent_in(setting: Setting, id: str, region: Region) -> sp.Expr:
-    """The value of an exponent that is already derived, within `region`."""
-    for case in setting[id].cases:
-        if all(region.sign(boundary) == sign for boundary, sign in case.region.decisions):
-            return rational(region.resolve(case.value))
-    raise Unsupported(f"'{id}' has no regime here")
-
-
 @STEPS.add("theorem-2", "the additive form, assembled as the paper does, for a bias set by the tail", "Theorem 2")
 def additive_form(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         ids = ("early-s", "bias-P", "onset-P", "det-P", "det-omega", "growth-E")
-        early, bias, onset, determinant, slow, members = (exponent_in(setting, id, region) for id in ids)
+        early, bias, onset, determinant, slow, members = (setting.value_in(id, region) for id in ids)
         if region.sign(bias - early * onset) != 0:
             raise Divergent("the additive form holds only while the unlearned tail sets the bias")
         return (s**early + N**bias + P**bias + E**members * P ** rational(bias - determinant) * s**slow,)
@@ -44,15 +36,8 @@ def additive_form(setting: Setting) -> Result:
 
 @STEPS.add("stop-additive", "the best stopping time that the additive form implies", "Theorem 2")
 def additive_stop(setting: Setting) -> Result:
-    form = setting["theorem-2"]
-
     def compute(region: Region) -> Answer:
-        case = next(
-            (case for case in form.cases if all(region.sign(x) == sign for x, sign in case.region.decisions)), None
-        )
-        if case is None:
-            raise Divergent("the additive form holds only while the unlearned tail sets the bias")
-        return (_order_of_minimum(region.resolve(case.value), region),)
+        return (_order_of_minimum(setting.value_in("theorem-2", region), region),)
 
     return setting.result(compute, lhs=symbol("s_star"), identity=True, leading=True)
 
@@ -103,7 +88,7 @@ def best_scale(setting: Setting, decay: sp.Expr, growth: Term, onset: sp.Expr, r
         if region.sign(correction.coefficient) <= 0:
             raise Unsupported("the first finite-size correction is negative, so it does not say where the minimum is")
         if region.sign(correction.power) > 0:
-            return _best_power([falling, (-1, correction.power)], region)
+            return _best_power([falling, (sp.S.NegativeOne, correction.power)], region)
         falling = (sp.S.NegativeOne, correction.power)
     return _best_power([falling, (setting.in_data(growth.coefficient, region).lead.power, growth.power)], region)
 
@@ -115,8 +100,8 @@ def _overtakes(decay: sp.Expr, correction: Term) -> sp.Expr:
 @STEPS.add("early-end", "exponent in P of the time at which the early decay ends")
 def early_end(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
-        overtaken = _overtakes(exponent_in(setting, "early-s", region), finite_size_term(setting, region))
-        return (-region.largest([-exponent_in(setting, "onset-P", region), -overtaken]),)
+        overtaken = _overtakes(setting.value_in("early-s", region), finite_size_term(setting, region))
+        return (-region.largest([-setting.value_in("onset-P", region), -overtaken]),)
 
     return setting.result(compute)
 
@@ -124,7 +109,7 @@ def early_end(setting: Setting) -> Result:
 @STEPS.add("stop-P", "exponent of the best stopping time in P, for one model", "Theorem 2")
 def stop_in_data(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
-        decay, onset = (exponent_in(setting, id, region) for id in ("early-s", "onset-P"))
+        decay, onset = (setting.value_in(id, region) for id in ("early-s", "onset-P"))
         return (best_scale(setting, decay, late_series(setting, False).lead, onset, region),)
 
     return setting.result(compute)
@@ -157,7 +142,7 @@ def monotone(setting: Setting) -> Result:
 @STEPS.add("stop-E", "exponent of the best stopping time in E, at large E", "Theorem 2")
 def stop_in_members(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
-        members, growth = exponent_in(setting, "growth-E", region), late_series(setting, False).lead
+        members, growth = setting.value_in("growth-E", region), late_series(setting, False).lead
         if members == 0 or (falling := _approach(setting, region)) is None:
             return (sp.S.Zero,)  # the infinite ensemble has a minimum of its own, and E only nudges it
         return (_best_power([(sp.S.Zero, falling.power), (members, growth.power)], region),)
@@ -168,7 +153,7 @@ def stop_in_members(setting: Setting) -> Result:
 def _late_optimum(setting: Setting, region: Region) -> tuple[sp.Expr, sp.Expr]:
     """u* = (ratio·E)^power, where the fall of the correction to the floor stops paying for the growth."""
     growth = late_series(setting, False).lead
-    if exponent_in(setting, "growth-E", region) != -1 or (falling := _approach(setting, region)) is None:
+    if setting.value_in("growth-E", region) != -1 or (falling := _approach(setting, region)) is None:
         raise Divergent("the best time tends to a constant as E grows, which no late-time expansion reaches")
     ratio = -falling.power * falling.coefficient / (growth.power * growth.coefficient)
     return ratio, 1 / (growth.power - falling.power)

@@ -1,0 +1,53 @@
+"""A user's own claim."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from asymptotics.claims.witness import Witness, slope
+from numerics.progress import track
+from numerics.validation import vector
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """`measure(x)` goes as x^stated as x → `limit`, which is inf or 0.
+
+    `stated` and `derived` are numbers, or formulas in a, b and sigma; `derived` may also be an expansion, whose
+    leading power is taken. `at` lists the x at which to measure, by default 13 from 10² to 10⁸, or their inverses.
+    Without `measure`, `id` names a claim of the ledger, whose witnesses then judge your values.
+    """
+
+    id: str
+    stated: Any = None
+    measure: Callable[[float], Any] | None = None
+    _: KW_ONLY
+    derived: Any = None
+    at: ArrayLike | None = None
+    limit: float = math.inf
+    title: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str) or not self.id.strip():
+            raise ValueError(f"a claim needs a name as its id, got {self.id!r}")
+        if self.stated is None and self.derived is None:
+            raise ValueError(f"the claim {self.id!r} needs a stated or a derived exponent")
+        if self.measure is not None and not callable(self.measure):
+            raise ValueError(f"measure must be a function of one number, got {type(self.measure).__name__}")
+        if self.limit not in (0, math.inf):
+            raise ValueError(f"limit must be 0 or math.inf, got {self.limit!r}")
+
+
+def own_witness(claim: Claim, measure: Callable[[float], Any]) -> Witness:
+    default = np.logspace(2, 8, 13) ** (1 if claim.limit else -1)
+    x = default if claim.at is None else vector("at", claim.at, least=0)
+    y = np.concatenate(
+        [vector(f"what {claim.id!r} measures at {at:g}", measure(float(at))) for at in track(x, claim.id)]
+    )
+    if y.size != x.size or not (np.all(y > 0) or np.all(y < 0)):
+        raise ValueError(f"the measure of {claim.id!r} must return one number at each x, all of one sign and none zero")
+    return slope("user", "x", x, np.abs(y), claim.limit)

@@ -1,0 +1,159 @@
+"""The ledger as a LaTeX report that a referee can read alone, and as macros for a paper."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, cast
+
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sympy import Basic, Sum
+
+from asymptotics.claims import figures
+from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
+from asymptotics.claims.lab import Lab
+from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, shown
+from asymptotics.engine import parsing
+from asymptotics.engine.printing import Latex, escaped
+from asymptotics.theory.derivation import Derivation, derive
+from asymptotics.theory.steps import SECTIONS
+from asymptotics.theory.symbols import NOTATION
+from numerics import plots
+from numerics.progress import track
+from numerics.spectra import PowerLaw
+
+if TYPE_CHECKING:
+    from asymptotics.claims.ledger import Ledger
+
+_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+
+
+def _cell(text: str) -> str:
+    return "$" + text.replace("±", r"\pm") + "$" if re.fullmatch(r"[-0-9.± ]+", text) else escaped(text)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    # The braces keep a user's leading bracket from being read as an option of the line break before it.
+    lines = ("{}" + " & ".join(map(_cell, row)) + r" \\" for row in rows)
+    top = rf"\begin{{longtable}}{{{'l' * len(header)}}} \toprule {' & '.join(header)} \\ \midrule \endhead"
+    return "\n".join([top, *lines, r"\bottomrule \end{longtable}"])
+
+
+def _display(latex: str) -> str:
+    return rf"\formula{{{latex}}}"
+
+
+def _tables(ledger: "Ledger") -> Iterator[str]:
+    for source, title in SOURCES.items():
+        if rows := [entry.row[:-1] for entry in ledger if entry.source == source]:
+            yield rf"\subsection*{{{title}}}" + "\n" + _table(HEADER[:-1], rows)
+    if rows := [row[:-1] for entry in ledger for row in entry.witness_rows]:
+        yield r"\subsection*{The other witnesses}" + "\n" + _table(WITNESS_HEADER[:-1], rows)
+    for entry in ledger:
+        if entry.reason:
+            yield rf"\noindent\texttt{{{escaped(entry.id)}}} is {entry.verdict}: {escaped(entry.reason)}.\par"
+
+
+def _corrections(ledger: "Ledger", general: Derivation) -> Iterator[str]:
+    """Every claim whose stated form differs from the derived one somewhere, whatever this run's a and b."""
+    for id, listed in CATALOGUE.items():
+        if not listed.correction:
+            continue
+        result = general[id]
+        stated = r"\text{yes}" if listed.kind == YES_OR_NO else Latex({}).doprint(parsing.formula(listed.stated))
+        yield rf"\subsection*{{\texttt{{{id}}}: {escaped(result.title)}}}" + "\n" + escaped(listed.correction)
+        yield _display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {result.latex()}")
+        for entry in ledger:
+            if entry.id == id and entry.source == "paper":
+                numbers = (shown(entry.stated), shown(entry.derived), reading(entry.witnesses[0]))
+                yield "Here: stated {}, derived {}, measured {}; ".format(*map(_cell, numbers)) + f"{entry.verdict}."
+
+
+def _derivation(results: Derivation) -> Iterator[str]:
+    printer, defined = Latex(NOTATION), set[Basic]()
+    for section, steps in track(SECTIONS.items(), "report"):
+        yield rf"\subsection{{{section}}}"
+        for result in (results[step.id] for step in steps if step.id in results):
+            source = f" [{result.equation}]" if result.equation else ""
+            limit = result.limit and rf", as ${printer.doprint(result.limit.variable)} \to " + (
+                r"\infty$" if result.limit.direction > 0 else "0$"
+            )
+            yield rf"\step{{{result.id}}}{{{escaped(result.title + source)}{limit or ''}}}" + _display(result.latex())
+            sums = [
+                item for item in result.definitions if item.rhs.has(Sum) and item.lhs.is_Symbol and item not in defined
+            ]
+            defined.update(sums)
+            for start in range(0, len(sums), 3):
+                yield _display(r"\text{with }" + r",\quad ".join(map(printer.doprint, sums[start : start + 3])))
+
+
+def _figures(ledger: "Ledger", folder: Path) -> Iterator[str]:
+    def saved(name: str, figure: Figure | Axes, caption: str) -> str:
+        plots.save(figure, folder / "figures" / f"{name}.pdf")
+        pyplot.close(cast(Figure, figure.figure))
+        return rf"\evidence{{figures/{name}.pdf}}{{{caption}}}"
+
+    lab = Lab(PowerLaw(ledger.a, ledger.b), ledger.noise_std)
+    yield saved("loss", figures.overview(lab), "The test loss under gradient flow, for ensembles of $E$ members.")
+    for place, entry in enumerate(track(ledger.entries, "figures"), start=1):
+        caption = rf"\texttt{{{escaped(entry.id)}}}: {escaped(entry.title or 'a claim of the user')}; {entry.verdict}."
+        if figures.drawable(entry):
+            yield saved(f"user-{place}" if entry.source == "user" else entry.id, figures.evidence(entry), caption)
+        elif entry.id == "crossover":
+            crossover = derive(a=ledger.a, b=ledger.b, noise_std=ledger.noise_std)["crossover"]
+            yield saved(entry.id, figures.collapse(lab, crossover), caption)
+
+
+def macro_name(id: str) -> str:
+    """growth-P gives tauGrowthP. TeX allows letters only."""
+    words = re.findall("[A-Za-z]+|[0-9]", id)
+    return "tau" + "".join(_DIGITS[int(word)] if word.isdigit() else word[0].upper() + word[1:] for word in words)
+
+
+def _macros(ledger: "Ledger", results: Derivation) -> Iterator[str]:
+    yield f"% tauberian macros, format 1, at a = {ledger.a:g}, b = {ledger.b:g}, noise_std = {ledger.noise_std:g}."
+    yield "% They need amsmath, and work in text and in mathematics."
+    formulas = {macro_name(id): result.latex() for id, result in results.items()}
+    for entry in ledger:
+        name = macro_name(entry.id) + "User" * (entry.source == "user")
+        while name + "Verdict" in formulas:
+            name += "Again"
+        numbers = {
+            "Stated": shown(entry.stated),
+            "Derived": shown(entry.derived),
+            "Measured": reading(entry.witnesses[0]),
+        }
+        for suffix, text in (numbers | {"Verdict": entry.verdict}).items():
+            formulas[name + suffix] = _cell(text).strip("$") if text[-1:].isdigit() else rf"\text{{{text}}}"
+    yield from (rf"\newcommand{{\{name}}}{{\ensuremath{{{latex}}}}}" for name, latex in formulas.items())
+
+
+def write_report(ledger: "Ledger", folder: Path) -> None:
+    """Everything is drafted first, so an interrupted run leaves an earlier report whole."""
+    general = derive(noise_std=None)
+    results = general if ledger.noise_std else derive()
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder, prefix=".draft-") as name:
+        draft = Path(name)
+        parts = {
+            "ledger": _tables(ledger),
+            "corrections": _corrections(ledger, general),
+            "derivation": _derivation(results),
+            "figures": _figures(ledger, draft),
+        }
+        template = files(__package__).joinpath("report.tex").read_text(encoding="utf-8")
+        values = {
+            "a": f"{ledger.a:g}",
+            "b": f"{ledger.b:g}",
+            "sigma": f"{ledger.noise_std:g}",
+            "summary": ledger.summary,
+        }
+        values |= {key: "\n\n".join(lines) for key, lines in parts.items()}
+        (draft / "report.tex").write_text(re.sub("@([a-z]+)@", lambda key: values[key[1]], template), encoding="utf-8")
+        (draft / "macros.tex").write_text("\n".join(_macros(ledger, results)) + "\n", encoding="utf-8")
+        (folder / "figures").mkdir(exist_ok=True)
+        for path in sorted(item for item in draft.rglob("*") if item.is_file()):
+            path.replace(folder / path.relative_to(draft))

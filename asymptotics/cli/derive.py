@@ -1,0 +1,65 @@
+"""`tauberian derive`: the steps of the derivation."""
+
+from typing import Annotated
+
+import typer
+
+from asymptotics.cli.formulas import LatexFlag, regime_fields
+from asymptotics.cli.output import JsonFlag, to_json
+
+
+def derive(
+    ids: Annotated[
+        list[str] | None, typer.Argument(help="Ids of steps and claims; all by default.", metavar="[ID]...")
+    ] = None,
+    a: Annotated[float | None, typer.Option(help="The target's decay; symbolic by default.")] = None,
+    b: Annotated[float | None, typer.Option(help="The spectrum's decay; symbolic by default.")] = None,
+    noise_std: Annotated[
+        str, typer.Option(help="The label noise, or 'sigma' to keep it symbolic.", metavar="FLOAT")
+    ] = "0",
+    add: Annotated[
+        list[str] | None,
+        typer.Option(help="Add a term to a field's equation, as in 'v0: -gamma*(v0 - w)'.", metavar="'FIELD: TERM'"),
+    ] = None,
+    latex: LatexFlag = False,
+    json: JsonFlag = False,
+) -> None:
+    """Derive the closure, det G and the scaling laws from the single-site process."""
+    import asymptotics as asy
+    from asymptotics.engine.rendering import words
+    from asymptotics.theory.steps import STEPS
+    from numerics.progress import track
+
+    process = asy.gradient_flow()
+    for field, _, term in (item.partition(":") for item in add or ()):
+        process = process.add(field.strip(), term)
+    try:
+        level = None if noise_std == "sigma" else float(noise_std)
+    except ValueError:
+        raise ValueError(f"--noise-std takes a number or 'sigma', got {noise_std!r}") from None
+    results = asy.derive(process, a, b, level)
+    try:
+        found = [results[id] for id in track(ids or STEPS, "steps") if ids or id in results]
+    except KeyError as error:
+        raise ValueError(error.args[0]) from None
+    missing = {} if ids else results.unavailable
+    if json:
+        listed = [
+            {
+                "id": item.id,
+                "title": item.title,
+                "equation": item.equation,
+                "regimes": list(map(regime_fields, item.regimes)),
+            }
+            for item in found
+        ]
+        given = {"ids": ids or [], "a": a, "b": b, "noise_std": level, "add": add or []}
+        print(to_json(given, {"results": listed, "unavailable": missing}))
+        return
+    for result in found:
+        print(f"% {result.id}\n\\[ {result.latex()} \\]" if latex else result)
+        for definition in result.definitions if ids and not latex else ():
+            print(f"    where {words(definition)}")
+        print()
+    for id, cause in missing.items():
+        print(f"{'% ' * latex}{id} is not derived: {cause}")

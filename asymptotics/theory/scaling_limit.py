@@ -1,0 +1,78 @@
+"""The limit P → ∞ at fixed x = u/r², in which the closure needs no sum and is inverted numerically."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from asymptotics.engine.contour import Inverse
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation import Root
+from asymptotics.engine.merging import Case
+from asymptotics.engine.parsing import symbol
+from asymptotics.engine.problem import Answer
+from asymptotics.engine.regions import EVERYWHERE, LOG, Region
+from asymptotics.engine.result import Result
+from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.tidying import tidy
+from asymptotics.theory.closure import WEIGHTS, causal_root, over_modes
+from asymptotics.theory.setting import Setting
+from asymptotics.theory.spectral import SOURCES
+from asymptotics.theory.symbols import PRIMED, R1, R3, K, K_prime, N, P, d, kappa, lam, p, p_prime, primed, r, x
+
+
+def without_logs(series: Series) -> sp.Expr:
+    """The limit of a series whose leading power is zero."""
+    power, coefficient = series.lead
+    if power != 0:
+        raise Unsupported("the curves for different P have no common limit")
+    return Expander(Limit(LOG), EVERYWHERE, 1).expand(coefficient).lead.coefficient
+
+
+def scaled_transform(setting: Setting, shares: dict[sp.Expr, sp.Expr], ratio: sp.Expr, lhs: sp.Expr) -> Result:
+    """The transform of Σ share·loss over S + σ², in κ = K/r², at `ratio` times the threshold's width."""
+    pair = (1 + lam * K * kappa) * (1 + lam * K * primed(kappa))
+    known = {name: over_modes(weight / pair) for name, weight in WEIGHTS.items()}
+    known[P] = setting.spectral.dimension * P / setting.threshold.capacity
+    slow = {p: 0, p_prime: 0, K: r**2 * kappa, K_prime: r**2 * primed(kappa), N: ratio * setting.threshold.width}
+    unit = SOURCES[1] + setting.noise**2
+
+    def compute(region: Region) -> Answer:
+        total = sp.S.Zero
+        for loss, share in shares.items():
+            series = setting.spectral.at_large_k(loss.xreplace(slow) / unit, region, known)
+            if region.sign(series.lead.power) >= 0:
+                # On the contour (κκ')^c is not κ^c κ'^c, so such powers are kept apart.
+                total += share * sp.expand_power_base(tidy(without_logs(series))) / (p * p_prime)
+        return (total,)
+
+    # The formula is analytic in κ and κ', so one side of κ = κ' gives it.
+    found = setting.result(compute, [(kappa - primed(kappa), frozenset({1}))], lhs=lhs)
+    cases = tuple(Case(_without(case.region, kappa), case.value) for case in found.cases)
+    return replace(found, cases=cases, given=setting.given, where=_roots(setting, ratio))
+
+
+def _without(region: Region, name: sp.Symbol) -> Region:
+    decisions = tuple(decision for decision in region.decisions if not decision[0].has(name))
+    return Region(decisions, region.pinned, frozenset(item for item in region.positive if not item.has(name)))
+
+
+def _roots(setting: Setting, ratio: sp.Expr) -> tuple[Root, ...]:
+    """The response equations, with d(κr²) = κ^growth·d(r²)."""
+    threshold, region = setting.threshold, setting["r"].cases[0].region
+    growth = setting.spectral.at_large_k(d, region, {d: setting.spectral.dimension}).lead.power
+    power, coefficient = threshold.gain(region)
+    if power != 1:
+        raise Unsupported("time scales as r² only if Θ goes as 1/p at low frequency")
+    scaled = {d: threshold.capacity * kappa**growth, N: ratio * threshold.width}
+    root = causal_root(kappa, p / coefficient, *(setting.closure.responses[name].xreplace(scaled) for name in (R1, R3)))
+    return root, root.substituted(PRIMED)
+
+
+def in_scaled_time(transform: Result, lhs: sp.Symbol) -> Result:
+    """Give each regime's inverse a name, which `evaluate` works out at x."""
+    forms = dict.fromkeys(case.value for case in transform.cases)
+    names = {form: symbol(f"{lhs}_{place}") for place, form in enumerate(forms, start=1)}
+    carried = sp.Tuple((kappa,), (primed(kappa),))
+    inverses = [Inverse(name, form, sp.Tuple(p, p_prime), x, carried) for form, name in names.items()]
+    cases = tuple(Case(case.region, names[case.value]) for case in transform.cases)
+    return replace(transform, cases=cases, lhs=lhs, where=(*inverses, *transform.where))

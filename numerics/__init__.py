@@ -1,39 +1,44 @@
 """Floating-point solvers, a simulator and fits for the power-law random feature model."""
 
-from importlib import import_module
-from typing import Any
+from numerics import plots, schedules
+from numerics.dmft.stability import max_stable_lr
+from numerics.dmft.two_time import correlation
+from numerics.dynamics import SGD, ContinuumSGD, GradientFlow
+from numerics.errors import Diverged, NotConverged
+from numerics.exponents import exponent
+from numerics.fitting import compare_laws, fit, read_runs
+from numerics.measured import estimate_exponents, read_spectrum, spectrum_from_features, spectrum_from_kernel
+from numerics.model import Model
+from numerics.planning import plan
+from numerics.simulator import simulate
+from numerics.solving import responses, solve
+from numerics.spectra import PowerLaw, Spectrum
+from numerics.stopping import best_stop
 
-_HOMES = {
-    "ContinuumSGD": "dynamics",
-    "Diverged": "errors",
-    "GradientFlow": "dynamics",
-    "Model": "model",
-    "NotConverged": "errors",
-    "PowerLaw": "spectra",
-    "SGD": "dynamics",
-    "Spectrum": "spectra",
-    "best_stop": "stopping",
-    "correlation": "dmft.two_time",
-    "estimate_exponents": "measured",
-    "exponent": "exponents",
-    "fit": "fitting",
-    "compare_laws": "fitting",
-    "max_stable_lr": "dmft.stability",
-    "plan": "planning",
-    "read_runs": "fitting",
-    "read_spectrum": "measured",
-    "responses": "solving",
-    "simulate": "simulator",
-    "solve": "solving",
-    "spectrum_from_features": "measured",
-    "spectrum_from_kernel": "measured",
-}
-__all__ = [*_HOMES, "plots", "schedules"]
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("plots", "schedules"):
-        return import_module(f"numerics.{name}")
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"numerics.{_HOMES[name]}"), name)
+__all__ = [
+    "SGD",
+    "ContinuumSGD",
+    "Diverged",
+    "GradientFlow",
+    "Model",
+    "NotConverged",
+    "PowerLaw",
+    "Spectrum",
+    "best_stop",
+    "compare_laws",
+    "correlation",
+    "estimate_exponents",
+    "exponent",
+    "fit",
+    "max_stable_lr",
+    "plan",
+    "plots",
+    "read_runs",
+    "read_spectrum",
+    "responses",
+    "schedules",
+    "simulate",
+    "solve",
+    "spectrum_from_features",
+    "spectrum_from_kernel",
+]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import roots_jacobi
 
 from numerics.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
@@ -52,6 +51,8 @@ def nodes(spectrum: PowerLaw | Spectrum, scale: float) -> Nodes:
 
 def _power_law(spectrum: PowerLaw, scale: float) -> Floats:
     """Rows of eigenvalue, multiplicity and power, from geometric panels of whole modes."""
+    from scipy.special import roots_jacobi
+
     a, b = spectrum.a, spectrum.b
     log_last = math.log(spectrum.modes or CONTINUUM)
     if spectrum.modes is None:
@@ -62,7 +63,7 @@ def _power_law(spectrum: PowerLaw, scale: float) -> Floats:
     panels = math.ceil(log_last * max(1, b, abs(a) / 4))
     edges = np.floor(np.exp(np.linspace(0, log_last, panels + 1)))
     edges[-1] = min(np.ceil(math.exp(log_last) * (1 + 1e-12)), float(spectrum.modes or math.inf))
-    k, count = _sum_rule(np.unique(np.append(edges, 0)))
+    k, count = sum_rule(np.unique(np.append(edges, 0)))
     table = np.array([k**-b, count, count / k * k ** (1 - a)])
     if spectrum.modes is not None:
         return table
@@ -78,7 +79,7 @@ def _power_law(spectrum: PowerLaw, scale: float) -> Floats:
     return table
 
 
-def _sum_rule(edges: Floats) -> tuple[Floats, Floats]:
+def sum_rule(edges: Floats) -> tuple[Floats, Floats]:
     """Gauss rules for the sums over the integers in (edges[i], edges[i + 1]], from Gram's discrete polynomials."""
     lengths = np.diff(edges)
     short = lengths <= PANEL_POINTS
@@ -113,7 +114,7 @@ def _compressed(table: Floats, points: int, *, log: bool = False) -> Floats:
     for row, mass in ((1, multiplicity * eigenvalues), (2, power)):
         if mass.any():
             top = eigenvalues.max()
-            roots, weights = _gauss_rule(np.log(eigenvalues / top) if log else eigenvalues / top, mass, points)
+            roots, weights = gauss_rule(np.log(eigenvalues / top) if log else eigenvalues / top, mass, points)
             part = np.zeros((3, roots.size))
             part[0], part[row] = top * (np.exp(roots) if log else roots), weights
             part[1] /= part[0]
@@ -121,7 +122,7 @@ def _compressed(table: Floats, points: int, *, log: bool = False) -> Floats:
     return np.hstack(parts)
 
 
-def _gauss_rule(x: Floats, mass: Floats, points: int) -> tuple[Floats, Floats]:
+def gauss_rule(x: Floats, mass: Floats, points: int) -> tuple[Floats, Floats]:
     """Golub and Welsch's rule for point masses at x, with |x| ≤ 1, by Lanczos iteration."""
     basis = np.sqrt(mass / mass.sum())[None]
     while len(basis) < points:

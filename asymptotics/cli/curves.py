@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 SGD_FLAGS = ("lr", "batch", "weight_decay", "momentum", "order", "shared_order")
 SCHEDULE_FLAGS = ("warmup_steps", "decay_steps", "final")
-FIGURE_SUFFIXES = (".pdf", ".png", ".svg")
 # A schedule or a shuffled order has no short cut to late steps.
 LONG_RUN, SHORT_RUN = "0,1:1e6", "0,1:256:9"
 
@@ -39,8 +38,8 @@ def read_request(flags: Mapping[str, Any]) -> Request:
     from numerics.dynamics import checked_times
     from numerics.validation import number
 
-    if flags["plot"] and flags["plot"].suffix.lower() not in FIGURE_SUFFIXES:
-        raise ValueError(f"--plot takes a file that ends in {', '.join(FIGURE_SUFFIXES)}; got {flags['plot']}")
+    if flags["plot"]:
+        nm.plots.metadata_for(flags["plot"])
     for name in ("csv", "plot"):
         if flags[name] and flags[name].is_dir():
             raise ValueError(f"--{name} takes a file, and {flags[name]} is a folder")

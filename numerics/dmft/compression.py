@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from numerics.quadrature import _gauss_rule, nodes
+from numerics.quadrature import gauss_rule, nodes
 from numerics.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 
@@ -24,7 +24,7 @@ class Measure:
         if self.weights.size <= points:
             return self
         stretched = np.log1p(self.eigenvalues * scale)
-        roots, weights = _gauss_rule(stretched / stretched.max(), self.weights, points)
+        roots, weights = gauss_rule(stretched / stretched.max(), self.weights, points)
         return Measure(np.expm1(roots * stretched.max()) / scale, weights)
 
 

@@ -5,7 +5,6 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import brentq
 
 from numerics.curve import ensemble_average
 from numerics.dmft.flow import DIGITS, LATEST, final_losses
@@ -101,6 +100,8 @@ def _turning_point(
     closure: Closure, weight_decay: float, ensemble: float, before: float, after: float
 ) -> tuple[float, float]:
     """The loss less σ² and the time at the zero of the derivative between two times."""
+    from scipy.optimize import brentq
+
     window = Window(closure, weight_decay, before, after, DIGITS)
 
     def loss(time: float, slope: bool) -> float:

@@ -17,6 +17,7 @@ import numpy as np
 from numerics.dmft.compression import Rule, top_eigenvalue
 from numerics.dmft.cycle import Branch, Cycle, Follower
 from numerics.dmft.pairs import class_sums, shortened, whole_contour
+from numerics.dmft.talbot import hyperbola
 from numerics.errors import NotConverged
 from numerics.validation import Complexes, Floats
 
@@ -30,7 +31,7 @@ def window_of(epochs: Floats) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Hyperbola:
-    """p = μ(1 + sin(iθ − α)), with Weideman and Trefethen's three error terms each at 10^-digits in the window.
+    """The contour that is good to `digits` digits in one window of epochs.
 
     It takes the singularities to lie at least π/2^level past the imaginary axis, so each level doubles the points.
     """
@@ -41,12 +42,8 @@ class Hyperbola:
 
     def upper_half(self) -> tuple[Complexes, Complexes]:
         """The points, in order of Im p, and their weights dp/2πi."""
-        first, decay, free = float(FIRST_EPOCH * WINDOW**self.window), self.digits * math.log(10), np.pi / 2**self.level
-        opening, mu = 0.57 * free, 0.3 * decay / (first * WINDOW)
-        step = 2 * np.pi * (free - opening) / decay
-        reach = math.acosh((1 + decay / (mu * first)) / math.sin(opening))
-        angle = 1j * step * (np.arange(math.ceil(reach / step)) + 0.5) - opening
-        return mu * (1 + np.sin(angle)), mu * step / (2 * np.pi) * np.cos(angle)
+        first = float(FIRST_EPOCH * WINDOW**self.window)
+        return hyperbola(first, first * WINDOW, self.digits, math.pi / 2**self.level)
 
     def pairs(self, period: int) -> float:
         return (self.upper_half()[0].size * float(period)) ** 2

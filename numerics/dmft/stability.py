@@ -19,7 +19,7 @@ from numerics.dmft.cycle import Branch, Cycle, Follower, moments
 from numerics.dynamics import SGD, checked_times
 from numerics.errors import Diverged, NotConverged
 from numerics.model import Model
-from numerics.quadrature import _sum_rule
+from numerics.quadrature import sum_rule
 from numerics.validation import Floats
 
 # Growth slower than this, in an epoch, passes for stable.
@@ -152,7 +152,7 @@ def _graded(last: int, widest: float) -> tuple[Floats, Floats]:
     """A rule for a sum over 1…`last`, on panels that double from both ends but stay narrower than `widest`."""
     doubling = 2.0 ** np.arange(4, math.log2(max(last, 2)) - 1)
     even = np.linspace(0, last, 2 + int(min(last / max(widest, 14), 256))).round()
-    return _sum_rule(np.unique(np.concatenate([even, doubling, last - doubling])))
+    return sum_rule(np.unique(np.concatenate([even, doubling, last - doubling])))
 
 
 def _edge(cycle: Cycle, angles: Floats, harmonics: Floats, counts: Floats) -> tuple[Branch, Floats] | None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from numerics.curve import Curve, ensemble_average
 from numerics.dmft.march import march
@@ -32,6 +31,8 @@ class TwoTime:
 
     def H(self, eigenvalue: float) -> Floats:
         """(I + λK)⁻¹, whose row sums are the share of a mode's target that is still unlearnt, on average."""
+        from scipy.linalg import solve_triangular
+
         identity = np.eye(len(self.K))
         return solve_triangular(identity + number("eigenvalue", eigenvalue, least=0) * self.K, identity, lower=True)
 

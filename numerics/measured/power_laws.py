@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from numerics.spectra import Spectrum
 from numerics.validation import Floats, count, number
@@ -68,6 +67,8 @@ def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = N
 
 def _decay(rank: Floats, values: Floats, level: float, chance_gap: float) -> Estimate:
     """The drift is the gap between the slopes of the window's halves, less `chance_gap` of its standard errors."""
+    from scipy.special import stdtrit
+
     x, y = np.log(rank), -np.log(values)
     slope, variance = _slope(x, y)
     split = int(np.clip(np.searchsorted(x, (x[0] + x[-1]) / 2), 5, x.size - 5))

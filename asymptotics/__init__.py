@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asymptotics.claims.claim import Claim
     from asymptotics.claims.derive import derive
-    from asymptotics.claims.verification import verify
     from asymptotics.claims.tied_law import tied_law
+    from asymptotics.claims.verification import verify
     from asymptotics.engine.balancing import balance
     from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
     from asymptotics.engine.expand import expand_sum

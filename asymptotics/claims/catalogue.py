@@ -46,14 +46,14 @@ class Listed:
 
 # Where the paper's argument goes astray. Whether it matters for given a, b and σ is for the ledger to find.
 _CORRECTIONS = {
-    "width-N": "A random projection also spoils the modes that are learned, and for a > b + 1 that outweighs the tail.",
-    "growth-P": "The paper keeps the source B0 and drops B2, which is as large, and larger for a > b + 1. "
+    "width-N": "A random projection also spoils the modes that are learned, and for `a > b + 1` that outweighs the tail.",
+    "growth-P": "The paper keeps the source B0 and drops B2, which is as large, and larger for `a > b + 1`. "
     "Label noise is amplified as well, and is not just a floor.",
     "stop-P": "Label noise is being fitted long before the onset, so the loss turns up earlier.",
     "epochs-P": "It follows the stopping time, which label noise brings forward.",
     "stop-E": "The stated value does follow from the additive form. But past the onset the ensemble no longer "
-    "decays at its early rate: it nears its floor as c/sqrt(u), and c has the sign of a - b, or is negative with noise.",
-    "cross-monotone": "The members share their data, so the infinite ensemble overfits it too when a < b or the labels are noisy.",
+    "decays at its early rate: it nears its floor as `c/sqrt(u)`, and c has the sign of `a - b`, or is negative with noise.",
+    "cross-monotone": "The members share their data, so the infinite ensemble overfits it too when `a < b` or the labels are noisy.",
 }
 
 
@@ -134,10 +134,15 @@ OURS = (
         beyond.stop_time,
         kind=VALUE,
         read=lambda result, sizes: math.log(result.evaluate(sizes)),
-        title="ln u* at one large E, from the law with its constant",
+        title="the logarithm of `u_star` at one large E, from the law with its constant",
     ),
     Listed(
-        "crossover", None, beyond.collapse, kind=VALUE, title="Φ(1), onto which the curves for different P collapse"
+        "crossover",
+        None,
+        beyond.collapse,
+        kind=VALUE,
+        read=Result.estimate,
+        title="Φ(1), onto which the curves for different P collapse",
     ),
     Listed("crossover-x", None, beyond.crossover_start, ("$x$", r"$\Phi$")),
     Listed(
@@ -146,7 +151,7 @@ OURS = (
         beyond.ensemble_gain,
         kind=VALUE,
         read=lambda result, sizes: -math.log(result.evaluate(sizes)),
-        title="ln of the wide model's final loss over the ensemble's, at E = 2 and EN = 0.9 P",
+        title="the logarithm of the wide model's final loss over the ensemble's, at E = 2 and `E N` = 0.9 P",
     ),
     Listed("ensemble-wide", None, beyond.wins_when_wide, kind=YES_OR_NO),
     Listed("ensemble-tuned", None, beyond.wins_when_tuned, kind=YES_OR_NO),

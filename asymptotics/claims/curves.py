@@ -104,13 +104,11 @@ def large_size(lab: Lab, lateness: float) -> float:
 @lru_cache(maxsize=8)
 def stop_in_members(lab: Lab) -> Witness:
     """E is counted from where the members' own noise has come down to the loss that they share."""
-    reach = 1e12 if lab.method == FLOW else 1e5
-    size = large_size(lab, 100 * reach)
+    reach = 1e12 if lab.method == FLOW else 1e7
+    size = large_size(lab, reach)
     model = lab.square(size)
     at_onset = lab.curve(model, lab.onset(size))
-    members = (at_onset.test() / at_onset.test(math.inf)) * np.geomspace(
-        reach**0.2, reach, 10 if lab.method == FLOW else 6
-    )
+    members = (at_onset.test() / at_onset.test(math.inf)) * np.geomspace(reach**0.2, reach, 10)
     times = each(lambda count: lab.stop(model, count), members)
     return unless_too_quiet(lab, size, slope(lab.method, "E", members, times, P=size, **lab.settings))
 

@@ -82,7 +82,7 @@ class Entry:
         """The verdict in a sentence."""
         if self.verdict != "corrected" or self.source != "paper":
             return self.verdict + (f", as {self.reason}." if self.reason else ".")
-        return f"{shown(self.derived)}, not {shown(self.stated)}. {CATALOGUE[self.id].correction}"
+        return f"{shown(self.derived)}, not {shown(self.stated)}. {CATALOGUE[self.id].correction.replace('`', '')}"
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The measured points, under guides of the stated and the derived slope."""

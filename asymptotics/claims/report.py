@@ -1,7 +1,7 @@
 """The ledger as a LaTeX report that a referee can read alone, and as macros for a paper."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,9 +17,10 @@ from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
 from asymptotics.claims.lab import Lab
 from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, shown
 from asymptotics.engine import parsing
+from asymptotics.engine.merging import relation
 from asymptotics.engine.printing import Latex, escaped
 from asymptotics.theory.derivation import Derivation, derive
-from asymptotics.theory.steps import SECTIONS
+from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.symbols import NOTATION
 from numerics import plots
 from numerics.progress import track
@@ -28,6 +29,7 @@ from numerics.spectra import PowerLaw
 if TYPE_CHECKING:
     from asymptotics.claims.ledger import Ledger
 
+ROWS_A_PAGE = 40
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
@@ -35,11 +37,29 @@ def _cell(text: str) -> str:
     return "$" + text.replace("±", r"\pm") + "$" if re.fullmatch(r"[-0-9.± ]+", text) else escaped(text)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     # The braces keep a user's leading bracket from being read as an option of the line break before it.
-    lines = ("{}" + " & ".join(map(_cell, row)) + r" \\" for row in rows)
-    top = rf"\begin{{longtable}}{{{'l' * len(header)}}} \toprule {' & '.join(header)} \\ \midrule \endhead"
-    return "\n".join([top, *lines, r"\bottomrule \end{longtable}"])
+    lines = ["{}" + " & ".join(map(_cell, row)) + r" \\" for row in rows]
+    top = rf"\begin{{tabular}}{{{'l' * len(header)}}} \toprule {' & '.join(header)} \\ \midrule"
+    pages = (lines[start : start + ROWS_A_PAGE] for start in range(0, len(lines), ROWS_A_PAGE))
+    return "\n".join(_display("\n".join([top, *page, r"\bottomrule \end{tabular}"])) for page in pages)
+
+
+def _prose(words: str) -> str:
+    """Our own words, in which lone letters and what stands between backticks are mathematics."""
+    printer = Latex(NOTATION)
+    parts = re.split(r"`([^`]*)`|\b([A-Zb-z]|[BC][0-3])\b(?<!'s)(?![.][0-9])", words)
+    return "".join(
+        " " * part.startswith(" ") + escaped(part) + " " * part.endswith(" ")
+        if place % 3 == 0
+        else f"${printer.doprint(_mathematics(part))}$"
+        for place, part in enumerate(parts)
+        if part
+    )
+
+
+def _mathematics(text: str) -> Basic:
+    return relation(*parsing.conditions(text)) if re.search("[<>]", text) else parsing.formula(text)
 
 
 def _display(latex: str) -> str:
@@ -63,8 +83,8 @@ def _corrections(ledger: "Ledger", general: Derivation) -> Iterator[str]:
         if not listed.correction:
             continue
         result = general[id]
-        stated = r"\text{yes}" if listed.kind == YES_OR_NO else Latex({}).doprint(parsing.formula(listed.stated))
-        yield rf"\subsection*{{\texttt{{{id}}}: {escaped(result.title)}}}" + "\n" + escaped(listed.correction)
+        stated = r"\text{yes}" if listed.kind == YES_OR_NO else Result.exact(parsing.formula(listed.stated)).latex()
+        yield rf"\subsection*{{\texttt{{{id}}}: {_prose(STEPS[id].title)}}}" + "\n" + _prose(listed.correction)
         yield _display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {result.latex()}")
         for entry in ledger:
             if entry.id == id and entry.source == "paper":
@@ -76,18 +96,21 @@ def _derivation(results: Derivation) -> Iterator[str]:
     printer, defined = Latex(NOTATION), set[Basic]()
     for section, steps in track(SECTIONS.items(), "report"):
         yield rf"\subsection{{{section}}}"
-        for result in (results[step.id] for step in steps if step.id in results):
-            source = f" [{result.equation}]" if result.equation else ""
-            limit = result.limit and rf", as ${printer.doprint(result.limit.variable)} \to " + (
-                r"\infty$" if result.limit.direction > 0 else "0$"
-            )
-            yield rf"\step{{{result.id}}}{{{escaped(result.title + source)}{limit or ''}}}" + _display(result.latex())
-            sums = [
-                item for item in result.definitions if item.rhs.has(Sum) and item.lhs.is_Symbol and item not in defined
+        for step in (step for step in steps if step.id in results):
+            result = results[step.id]
+            words = _prose(step.title) + (f" [{step.equation.strip('()')}]" if step.equation else "")
+            if result.limit:
+                end = r"\infty" if result.limit.direction > 0 else "0"
+                words += rf", as ${printer.doprint(result.limit.variable)} \to {end}$"
+            short = result.lhs is None and len(result.regimes) == 1 and not result.identity
+            yield rf"\step{{{step.id}}}{{{words}:}} " + (f"${result.latex()}$." if short else _display(result.latex()))
+            used = set().union(*(regime.expr.free_symbols for regime in result.regimes))
+            fresh = [
+                item for item in result.definitions if item.lhs in used and item.rhs.has(Sum) and item not in defined
             ]
-            defined.update(sums)
-            for start in range(0, len(sums), 3):
-                yield _display(r"\text{with }" + r",\quad ".join(map(printer.doprint, sums[start : start + 3])))
+            defined.update(fresh)
+            for start in range(0, len(fresh), 3):
+                yield _display(r"\text{with }" + r",\quad ".join(map(printer.doprint, fresh[start : start + 3])))
 
 
 def _figures(ledger: "Ledger", folder: Path) -> Iterator[str]:
@@ -99,9 +122,13 @@ def _figures(ledger: "Ledger", folder: Path) -> Iterator[str]:
     lab = Lab(PowerLaw(ledger.a, ledger.b), ledger.noise_std)
     yield saved("loss", figures.overview(lab), "The test loss under gradient flow, for ensembles of $E$ members.")
     for place, entry in enumerate(track(ledger.entries, "figures"), start=1):
-        caption = rf"\texttt{{{escaped(entry.id)}}}: {escaped(entry.title or 'a claim of the user')}; {entry.verdict}."
+        own = entry.source == "user"
+        title = (
+            escaped(entry.title or "your claim") if own else _prose(CATALOGUE[entry.id].title or STEPS[entry.id].title)
+        )
+        caption = rf"\texttt{{{escaped(entry.id)}}}: {title}; {entry.verdict}."
         if figures.drawable(entry):
-            yield saved(f"user-{place}" if entry.source == "user" else entry.id, figures.evidence(entry), caption)
+            yield saved(f"user-{place}" if own else entry.id, figures.evidence(entry), caption)
         elif entry.id == "crossover":
             crossover = derive(a=ledger.a, b=ledger.b, noise_std=ledger.noise_std)["crossover"]
             yield saved(entry.id, figures.collapse(lab, crossover), caption)

@@ -77,7 +77,7 @@ class Trial:
         names = [item.name for item in (law.limit.variable, *law.limit.along)]
 
         def log_ratio(place: int) -> float:
-            predicted = law.evaluate(sizes | dict.fromkeys(names, witness.x[place])) * amplitude.scale(sizes)
+            predicted = law.estimate(sizes | dict.fromkeys(names, witness.x[place])) * amplitude.scale(sizes)
             return math.log(witness.y[place] / predicted) if predicted > 0 else math.nan
 
         if names[0] in ("N", "P"):  # only these limits are slow
@@ -105,7 +105,7 @@ class Trial:
         constant = self._constant(listed.amplitude, first) if listed.amplitude and first.measured is not None else None
         verdict, reason = judge(stated, derived, witnesses, constant)
         source = "paper" if listed in PAPER else "ours"
-        title = listed.title or result.title
+        title = listed.title.replace("`", "") or result.title
         text = result.regime_at(sizes).formula
         return Entry(listed.id, title, source, listed.kind, stated, derived, text, witnesses, constant, verdict, reason)
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from functools import lru_cache, reduce
 from itertools import product
-from operator import add, mul
+from operator import mul
 from typing import Any
 
 import sympy as sp
@@ -106,12 +106,12 @@ class _Fraction:
         self._survey(expr)
         keys = sorted(self.roots, key=sp.default_sort_key)
         self.field = _field(max(len(keys), 1))
-        self.generators = dict(zip(keys, self.field.gens, strict=False))
+        self.generators = dict(zip(keys, self.field.ring.gens, strict=False))
         self.meanings = [raised(base, part / self.roots[base, part]) for base, part in keys]
-        value = self._convert(expr)
-        self.value = self.field.new(value.numer, value.denom)  # fixes the signs
+        self.value = self.field.new(*self._convert(expr))
 
     @staticmethod
+    @lru_cache(maxsize=65536)
     def _pieces(expr: sp.Expr) -> tuple[sp.Expr, int, dict[sp.Expr, sp.Rational]]:
         """The base, the whole power to multiply out, and the parts of the exponent that become generators."""
         base, exponent = expr.as_base_exp()
@@ -133,20 +133,35 @@ class _Fraction:
             for part, size in parts.items():
                 self.roots[base, part] = math.lcm(self.roots[base, part], sp.Rational(size).q)
 
-    def _convert(self, expr: sp.Expr) -> Any:
+    def _convert(self, expr: sp.Expr) -> tuple[Any, Any]:
+        """A numerator and a denominator. Common factors are left for the end, as a gcd is the costly step."""
+        ring = self.field.ring
         if expr.is_Rational:
-            return self.field(expr.p) / self.field(expr.q)
+            return ring(expr.p), ring(expr.q)
         if expr.is_Mul:
-            return reduce(mul, map(self._convert, expr.args))
+            tops, bottoms = zip(*map(self._convert, expr.args), strict=True)
+            return reduce(mul, tops), reduce(mul, bottoms)
         if expr.is_Add:
-            # Adding numerators over a shared denominator spares a gcd for each term.
-            shared: dict[Any, Any] = defaultdict(lambda: self.field.ring.zero)
-            for term in map(self._convert, expr.args):
-                shared[term.denom] += term.numer
-            return reduce(add, (self.field.new(top, bottom) for bottom, top in shared.items()))
+            shared: dict[Any, Any] = defaultdict(lambda: ring.zero)
+            for top, bottom in map(self._convert, expr.args):
+                shared[bottom] += top
+            common, total = shared.popitem()
+            for bottom, top in shared.items():
+                _, missing, surplus = bottom.cofactors(common)
+                total, common = total * missing + top * surplus, common * missing
+            return total, common
         base, whole, parts = self._pieces(expr)
-        powers = [self.generators[base, part] ** int(size * self.roots[base, part]) for part, size in parts.items()]
-        return reduce(mul, powers, self._convert(base) ** whole if whole else self.field.one)
+        top, bottom = (
+            (side ** abs(whole) for side in self._convert(base)[:: 1 if whole > 0 else -1])
+            if whole
+            else (ring.one,) * 2
+        )
+        for part, size in parts.items():
+            generator, power = self.generators[base, part], int(size * self.roots[base, part])
+            top, bottom = top * generator ** max(power, 0), bottom * generator ** max(-power, 0)
+        if not bottom:
+            raise ZeroDivisionError(f"{expr} divides by zero")
+        return top, bottom
 
     def restore(self, polynomial: Any) -> sp.Expr:
         return sp.Add(
@@ -205,4 +220,8 @@ def same(first: sp.Basic, second: sp.Basic) -> bool:
     if isinstance(first, sp.Tuple) and isinstance(second, sp.Tuple):
         return len(first) == len(second) and all(map(same, first, second))
     scalars = all(isinstance(item, sp.Expr) and not item.is_Matrix for item in (first, second))
-    return scalars and not sp.Tuple(first, second).has(sp.nan, sp.zoo) and normal(first - second) == 0
+    return (
+        scalars
+        and not sp.Tuple(first, second).has(sp.nan, sp.zoo)
+        and normal(sp.expand_power_base(first - second)) == 0
+    )

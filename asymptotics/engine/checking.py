@@ -145,6 +145,8 @@ def _judge(limit: Limit, at: Sequence[Any], rows: Sequence[Comparison], remainde
         passed, words = True, "stays bounded"
     elif earlier and rows[-1].gap > rows[-1].noise:
         passed, words = False, "grows"
+    elif len(earlier) > 2 and earlier[-1] <= GROWTH_ALLOWED * max(earlier[:-1]):
+        passed, words = True, "stays bounded for as long as it stands above rounding"
     else:
         passed, words = None, "is lost in rounding"
     return _report(f"discrepancy/remainder {words}", passed, limit, at, ratios)

@@ -12,7 +12,7 @@ from mpmath import mp
 from asymptotics.engine.algebra import monomial
 from asymptotics.engine.summation import infinite_sum
 
-ROUGH_DIGITS = 12
+ROUGH_DIGITS = 8
 LARGEST_LOG = 2048
 
 
@@ -43,7 +43,7 @@ class Definition:
 class Root(Definition):
     """The positive value of the symbol at which `expr` changes sign. The search spreads out from 1.
 
-    If `expr` has other roots, `guide` is a function that changes sign at the right one alone.
+    If `expr` has other roots, `guide` is a function that changes sign at the right one alone. It serves for real values.
     """
 
     guide: sp.Expr | None = None
@@ -56,7 +56,8 @@ class Root(Definition):
     def compute(self, known: "Evaluator") -> Any:
         if (start := known.hints.get(self.symbol)) is None:
             start = _located(self, tuple(known.definitions), known.values_behind(self.symbol))
-        known.hints[self.symbol] = found = self._polish(self._in_log(self.expr, known), start)
+        real = self.guide is not None and not any(isinstance(value, mp.mpc) for value in known.values.values())
+        known.hints[self.symbol] = found = self._polish(self._in_log(self.guide if real else self.expr, known), start)
         return mp.exp(found)
 
     def _in_log(self, expr: sp.Expr, known: "Evaluator") -> Callable[[Any], Any]:
@@ -157,27 +158,42 @@ class Evaluator:
     def _sum(self, total: sp.Sum) -> Any:
         index = total.variables[0]
         summand = total.function
-        while per_mode := {item.symbol: item.expr for item in self.definitions
-                           if index in item.expr.free_symbols and summand.has(item.symbol)}:  # fmt: skip
-            summand = summand.xreplace(per_mode)
-        function, arguments = compiled(summand)
-        numbers = [None if item == index else self(item) for item in arguments]
-        ratios = [(abs(self(size)), float(self(power))) for size, power in _ratios(summand, index)]
-        features = [-float(mp.log(size)) / power for size, power in ratios if power and 0 < size < mp.inf]
-        steepness = max((abs(power) for _, power in ratios), default=0.0)
-        # 1 − exp(−x) and the like lose digits in proportion to log k, a few times over.
-        lossy = 3 * steepness if summand.has(sp.log) or any(map(_subtracts, summand.atoms(sp.Add))) else 0
-        first = min([0.0, *features])
-
-        def term(k: Any) -> Any:
-            with mp.extraprec(int(lossy * (mp.mag(k) - 1.5 * first))):
-                return function(*(k if number is None else number for number in numbers))
-
-        return infinite_sum(term, features, steepness)
+        formulas = {item.symbol: item.expr for item in reversed(list(self.definitions)) if type(item) is Definition}
+        per_mode = {index}
+        while more := {name for name, expr in formulas.items() if expr.free_symbols & per_mode} - per_mode:
+            per_mode |= more
+        while inner := summand.free_symbols & per_mode - {index}:
+            summand = summand.xreplace({name: formulas[name] for name in inner})
+        numbers = tuple(None if item == index else self(item) for item in compiled(summand)[1])
+        ratios = tuple((abs(self(size)), float(self(power))) for size, power in _ratios(summand, index))
+        return _summed(summand, numbers, ratios, mp.prec)
 
 
-def _subtracts(total: sp.Add) -> bool:
-    return any(term.could_extract_minus_sign() and not term.is_Atom for term in total.args)
+@lru_cache(maxsize=1024)
+def _summed(summand: sp.Expr, numbers: tuple[Any, ...], ratios: tuple[tuple[Any, float], ...], precision: int) -> Any:
+    """`numbers` has None in the place of k. The precision is an argument for the sake of the cache."""
+    function, inputs = compiled(summand)
+    index = inputs[numbers.index(None)]
+    features = [-float(mp.log(size)) / power for size, power in ratios if power and 0 < size < mp.inf]
+    steepness = max((abs(power) for _, power in ratios), default=0.0)
+    # 1 − exp(−x) and the like lose digits in proportion to log k, a few times over.
+    lossy = (
+        3 * steepness if summand.has(sp.log) or any(_subtracts(total, index) for total in summand.atoms(sp.Add)) else 0
+    )
+    first = min([0.0, *features])
+
+    def term(k: Any) -> Any:
+        arguments = (k if number is None else number for number in numbers)
+        if not lossy:
+            return function(*arguments)
+        with mp.extraprec(int(lossy * (mp.mag(k) - 1.5 * first))):
+            return function(*arguments)
+
+    return infinite_sum(term, features, steepness)
+
+
+def _subtracts(total: sp.Add, index: sp.Symbol) -> bool:
+    return total.has(index) and any(term.could_extract_minus_sign() for term in total.args)
 
 
 @lru_cache(maxsize=1024)
@@ -203,13 +219,13 @@ def compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
 def measured(expr: sp.Expr, known: Evaluator, digits: int) -> tuple[Any, Any]:
     """The value of `expr`, and its error as the change from a lower precision."""
     results = []
-    for precision in (digits, digits + 6):
+    for precision in (digits, digits + 5):
         with mp.workdps(precision):
             try:
                 results.append(known.given({})(expr))
             except ZeroDivisionError:
                 raise ValueError("the formula divides by zero at these values") from None
-    return results[1], max(abs(results[1] - results[0]), abs(results[1]) * mp.mpf(10) ** -(digits + 4))
+    return results[1], max(abs(results[1] - results[0]), abs(results[1]) * mp.mpf(10) ** -(digits + 3))
 
 
 def accurate(expr: sp.Expr, known: Evaluator) -> Any:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import sympy as sp
+from sympy.core.alphabets import greeks
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
@@ -124,8 +125,11 @@ class Latex(LatexPrinter):
         name, primed = expr.name.removesuffix("_prime"), expr.name.endswith("_prime")
         if expr.name in self.notation:
             return self.notation[expr.name]
-        if name.endswith("_star"):
-            return self._print(sp.Symbol(name.removesuffix("_star"))) + r"_{\star}"
+        stem, _, label = name.partition("_")
+        if len(label) > 2 and label.isalpha() and label.lower() not in greeks:  # a word, as in L_cross
+            mark = r"\star" if label == "star" else rf"\mathrm{{{label}}}"
+            written = self._print(sp.Symbol(stem))
+            return (f"{{{written}}}" if "_" in written else written) + f"_{{{mark}}}" + "'" * primed
         plain = self.notation.get(name) or super()._print_Symbol(sp.Symbol(name))
         return plain + "'" * primed
 
@@ -234,6 +238,9 @@ class Latex(LatexPrinter):
         return rf"\sum_{{{self._print(expr.variables[0])}}} " + (
             self._bracket(summand) if expr.function.is_Add else summand
         )
+
+    def _print_EulerGamma(self, expr: sp.Expr) -> str:
+        return r"\gamma_E"
 
     def _print_Min(self, expr: sp.Expr, exp: str | None = None) -> str:
         return rf"\min({', '.join(map(self._print, expr.args))})"

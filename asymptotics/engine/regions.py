@@ -111,6 +111,8 @@ class Region:
 
     def _on(self, boundary: sp.Expr) -> Iterator["Region"]:
         linear = [item for item in boundary.free_symbols if sp.degree(boundary, item) == 1]
+        if not linear and len(boundary.free_symbols) == 1:
+            return  # its roots are irrational, and no number that can be typed lands on one
         if not linear:
             raise Unsupported(
                 f"two regimes meet on the curve {boundary} = 0; give values, or a condition that avoids it"

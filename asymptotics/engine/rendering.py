@@ -122,7 +122,7 @@ def statement_latex(result: "Result", notation: Mapping[str, str]) -> str:
             return start + lines[0][0] + when
         return r"\begin{aligned} " + start + "{} & " + r" \\ & ".join(lines[0]) + when + r" \end{aligned}"
     rows = (rf"{_stacked(part)} & {printer.doprint(item.when)}" for part, item in zip(lines, regimes, strict=True))
-    return start + r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+    return start + r"\begin{cases} " + r" \\[3pt] ".join(rows) + r" \end{cases}"
 
 
 def statement_text(result: "Result") -> str:

@@ -199,9 +199,9 @@ class Result:
         return [list(map(number, row)) for row in formula.tolist()] if formula.is_Matrix else number(formula)
 
     def estimate(self, values: Mapping[Any, Any]) -> float:
-        """A quick value, to about seven digits and with no test of them, for searches and plots."""
+        """A quick value, to about six digits and with no test of them, for searches and plots."""
         read = self._read(values, {})
-        with mp.workdps(10):
+        with mp.workdps(9):
             return float(Evaluator(read, self.where)(self._case(read).value))
 
     def check(self, values: Mapping[Any, Any] | None = None, /, *, against: Any = None, **named: Any) -> Check:

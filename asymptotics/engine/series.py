@@ -174,6 +174,8 @@ class Expander:
         )
 
     def multiply(self, first: Series, second: Series) -> Series:
+        if len(first.terms) == len(second.terms) == 1 and not first.errors + second.errors:  # nothing can cancel
+            return Series.of(first.lead.coefficient * second.lead.coefficient, first.lead.power + second.lead.power)
         terms = [Term(x.power + y.power, x.coefficient * y.coefficient) for x in first.terms for y in second.terms]
         pairs = ((first, second), (second, first))
         return self.collect(terms, [error.times(size) for x, y in pairs for error in x.errors for size in y.size])
@@ -181,6 +183,8 @@ class Expander:
     def taylor(self, coefficient: Callable[[int], sp.Expr], small: Series) -> Series:
         """Σ coefficient(j)·small^j."""
         parts, power = [Series.of(coefficient(0))], small
+        if not small.terms:
+            return self.add(*parts, small)
         for j in range(1, self.keep + 1):
             parts.append(self.multiply(Series.of(coefficient(j)), power))
             power = self.multiply(power, small) if j < self.keep else power
@@ -239,7 +243,7 @@ class Expander:
             return known[expr]
         moving = {self.limit.variable, *known}
         if not expr.free_symbols & moving:
-            return Series.of(expr)
+            return Series.of(normal(expr))
         if expr == self.limit.variable:
             return Series.of(sp.S.One, sp.Integer(self.limit.direction))
         if expr.is_Add:
@@ -247,7 +251,7 @@ class Expander:
         if expr.is_Mul:
             constant, rest = expr.as_independent(*moving, as_Add=False)
             parts = [self.expand(factor, known) for factor in sp.Mul.make_args(rest)]
-            return reduce(self.multiply, parts, Series.of(constant))
+            return reduce(self.multiply, parts, Series.of(normal(constant)))
         if expr.is_Pow and not expr.exp.free_symbols & moving:
             return self.power(self.expand(expr.base, known), expr.exp)
         if isinstance(expr, sp.log):

@@ -28,7 +28,7 @@ Derive = Callable[["Setting"], Result]
 @dataclass(frozen=True)
 class Step:
     id: str
-    title: str
+    title: str  # formulas stand between backticks
     equation: str
     derive: Derive
 
@@ -70,7 +70,9 @@ class Setting:
         if id not in self._done:
             step = self.steps[id]
             try:
-                self._done[id] = replace(step.derive(self), id=id, title=step.title, equation=step.equation)
+                self._done[id] = replace(
+                    step.derive(self), id=id, title=step.title.replace("`", ""), equation=step.equation
+                )
             except Unavailable as error:
                 self._done[id] = Unavailable(id, error.cause)
             except ValueError as error:

@@ -16,7 +16,9 @@ from asymptotics.theory.symbols import kappa, p, p_prime, primed
 STEPS = Steps()
 
 
-@STEPS.add("crossover-transform", "the transform of Φ, with κ = K/r^2 and the frequencies in units of 1/r^2", "(29)")
+@STEPS.add(
+    "crossover-transform", "the transform of Φ, with κ = `K/r^2` and the frequencies in units of `1/r^2`", "(29)"
+)
 def crossover_transform(setting: Setting) -> Result:
     closure = undamped(setting).closure
     return scaled_transform(
@@ -24,7 +26,7 @@ def crossover_transform(setting: Setting) -> Result:
     )
 
 
-@STEPS.add("crossover", "the crossover function, in L - L_cross = (S + σ^2) Φ(x) with x = u/r^2", "(29)")
+@STEPS.add("crossover", "the crossover function, in `L - L_cross` = `Phi (S + sigma^2)` with x = `u/r^2`", "(29)")
 def crossover(setting: Setting) -> Result:
     return in_scaled_time(setting["crossover-transform"], symbol("Phi"))
 

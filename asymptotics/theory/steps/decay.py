@@ -34,7 +34,7 @@ def _small_decay(damped: Setting) -> Series:
     return damped.threshold.expansion(damped.closure.loss(False))
 
 
-@STEPS.add("plateau", "the loss at which the growth stops, at any decay; here r^2 is K at zero frequency")
+@STEPS.add("plateau", "the loss at which the growth stops, at any decay; here `r^2` is K at zero frequency")
 def plateau(setting: Setting) -> Result:
     damped = _damped(setting)
     return setting.formula(tidy(_ridge(damped)), lhs=LOSS, where=damped["response"].where)

@@ -5,23 +5,25 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
+from asymptotics.engine.evaluation import Definition
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.problem import Answer
 from asymptotics.engine.regions import Region
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
+from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform, without_logs
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
 from asymptotics.theory.steps.threshold import undamped
-from asymptotics.theory.symbols import E, K, K_prime, N, P, nu, p, p_prime
+from asymptotics.theory.symbols import E, K, K_prime, N, P, lam, nu, p, p_prime, w
 
 STEPS = Steps()
 SEVERAL = [(E - 1, frozenset({1}))]
 
 
-@STEPS.add("ensemble-ratio", "the final loss of the ensemble over that of the wide model, at N = νP and large P")
+@STEPS.add("ensemble-ratio", "the final loss of the ensemble over that of the wide model, at N = `nu P` and large P")
 def ratio(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         expander = Expander(Limit(P), region, 1)
@@ -50,7 +52,9 @@ def _gap(setting: Setting) -> sp.Expr:
 
 @STEPS.add("ensemble-gap", "what the ensemble loses to the wide model when both are regularised to the same K")
 def gap(setting: Setting) -> Result:
-    return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), identity=True)
+    sums = tuple(Definition(name, over_modes(weight / (1 + lam * K) ** 2)) for name, weight in WEIGHTS.items())
+    sums += tuple(item for item in setting.closure.definitions if item.symbol in (lam, w))
+    return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), where=sums, identity=True)
 
 
 def _ensemble_can_win(setting: Setting) -> Result:
@@ -66,13 +70,15 @@ def _ensemble_can_win(setting: Setting) -> Result:
     return setting.result(lambda region: (sp.sympify(region.sign(region.resolve(inside)) < 0),))
 
 
-STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when N > P")(_ensemble_can_win)
+STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > P`")(_ensemble_can_win)
 STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")(
     _ensemble_can_win
 )
 
 
-@STEPS.add("ensemble-transform", "the transform of the loss of E members over S, at N = νP and large P, without noise")
+@STEPS.add(
+    "ensemble-transform", "the transform of the loss of E members over S, at N = `nu P` and large P, without noise"
+)
 def ensemble_transform(setting: Setting) -> Result:
     quiet = undamped(replace(setting, noise=sp.S.Zero))
     own, cross = quiet.closure.loss(False), quiet.closure.loss(True)
@@ -80,7 +86,8 @@ def ensemble_transform(setting: Setting) -> Result:
 
 
 @STEPS.add(
-    "ensemble-stopped", "its inverse F(x; ν, E): with early stopping, compare its minimum with that of F(x; Eν, 1)"
+    "ensemble-stopped",
+    "its inverse at x = `u/r^2`. With early stopping, its minimum is set against that of one model at `E nu`",
 )
 def ensemble_curve(setting: Setting) -> Result:
     return in_scaled_time(setting["ensemble-transform"], symbol("F"))

@@ -86,7 +86,7 @@ def early_law(setting: Setting) -> Result:
     return _before_onset(setting, LOSS - floor, normal(loss - floor))
 
 
-@STEPS.add("noise-law", "what label noise adds before the onset, at first order in 1/P")
+@STEPS.add("noise-law", "what label noise adds before the onset, at first order in `1/P`")
 def noise_law(setting: Setting) -> Result:
     noisy = replace(setting, noise=sigma)
     first = at_large(noisy.closure.loss(False).xreplace({N: setting.threshold.width}), P, 1)
@@ -134,13 +134,13 @@ def _constant_term(series: Series) -> sp.Expr:
     return dict(series.terms).get(sp.S.Zero, sp.S.Zero)
 
 
-@STEPS.add("growth-correction", "the constant that follows the growing term, in units of S + σ^2")
+@STEPS.add("growth-correction", "the constant that follows the growing term, in units of `S + sigma^2`")
 def growth_correction(setting: Setting) -> Result:
     constant = _constant_term(late_series(setting, False)) / (SOURCES[1] + setting.noise**2)
     return setting.formula(tidy(constant), lhs=symbol("c_0"), where=setting.where())
 
 
-@STEPS.add("floor-correction", "the first correction to the floor, as c in floor (1 + c r/sqrt(u))")
+@STEPS.add("floor-correction", "the first correction to the floor, as c in floor times `1 + c r/sqrt(u)`")
 def floor_correction(setting: Setting) -> Result:
     level, correction, *_ = late_series(setting, True).terms
     relative = correction.coefficient * r ** (2 * correction.power) / level.coefficient

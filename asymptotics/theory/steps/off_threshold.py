@@ -52,11 +52,11 @@ def _final(cross: bool, setting: Setting) -> Result:
     return setting.result(compute, lhs=CROSS_LOSS if cross else LOSS, where=where)
 
 
-STEPS.add("final-loss", "the final loss of one model at N = νP")(partial(_final, False))
-STEPS.add("final-cross", "the final loss of the infinite ensemble at N = νP")(partial(_final, True))
+STEPS.add("final-loss", "the final loss of one model at N = `nu P`")(partial(_final, False))
+STEPS.add("final-cross", "the final loss of the infinite ensemble at N = `nu P`")(partial(_final, True))
 
 
-@STEPS.add("final-law", "the final loss of one model at N = νP and large P")
+@STEPS.add("final-law", "the final loss of one model at N = `nu P` and large P")
 def final_law(setting: Setting) -> Result:
     limit = Limit(P)
     exact = setting["final-loss"]
@@ -93,6 +93,6 @@ def growth_end(setting: Setting) -> Result:
     return setting.formula(time, lhs=symbol("u_end"), limit=NEAR, where=setting.where(), leading=True)
 
 
-STEPS.exponent("final-P", "exponent of the final loss in P, at N = νP", "final-law")
+STEPS.exponent("final-P", "exponent of the final loss in P, at N = `nu P`", "final-law")
 STEPS.exponent("final-nu", "exponent of the final loss in |ν − 1|", "divergence")
 STEPS.exponent("growth-end-nu", "exponent in |ν − 1| of the time at which the growth stops", "growth-end")

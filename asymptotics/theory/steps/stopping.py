@@ -159,7 +159,7 @@ def _late_optimum(setting: Setting, region: Region) -> tuple[sp.Expr, sp.Expr]:
     return ratio, 1 / (growth.power - falling.power)
 
 
-@STEPS.add("stop-law", "the best stopping time at large E, with its constant (at a = b, for P far above E)")
+@STEPS.add("stop-law", "the best stopping time at large E, with its constant (if a equals b, for P far above E)")
 def stop_law(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         ratio, power = _late_optimum(setting, region)

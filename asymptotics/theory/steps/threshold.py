@@ -55,20 +55,20 @@ def diagonal(setting: Setting) -> Result:
     return _on_diagonal(setting, DET_G, _diagonal_determinant(setting), exact)
 
 
-@STEPS.add("T2", "T2 eliminated by the response equation", "(18)")
+@STEPS.add("T2", "`T2` eliminated by the response equation", "(18)")
 def second_trace(setting: Setting) -> Result:
     scale = _one_frequency(setting, setting.closure.stiffness[1]) ** 2 / P
     return _on_diagonal(setting, scale * T2, sp.expand(scale * _eliminated_t2(setting)), scale * T2)
 
 
-@STEPS.add("det-G-reduced", "det G without T2", "(19)")
+@STEPS.add("det-G-reduced", "det G without `T2`", "(19)")
 def reduced(setting: Setting) -> Result:
     before = _diagonal_determinant(setting)
     after = sp.collect(sp.expand(before.xreplace({T2: _eliminated_t2(setting)})), T1, sp.factor)
     return _on_diagonal(setting, DET_G, after, before)
 
 
-@STEPS.add("r-equation", "the dominant balance of (12): K tends to r^2, the root of", "(21)")
+@STEPS.add("r-equation", "the dominant balance of (12): K tends to `r^2`, the root of", "(21)")
 def scale_equation(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         return (Root(r, setting.threshold.balance(region).equation.xreplace({K: r**2})).equation,)
@@ -112,12 +112,12 @@ def scale(setting: Setting) -> Result:
     return setting.result(compute, lhs=r, limit=Limit(P), where=setting.where(), reference=r)
 
 
-@STEPS.add("trace", "the trace in T1 = calT1/p^2", "(24)")
+@STEPS.add("trace", "the trace in `T1` = `calT1/p^2`", "(24)")
 def trace(setting: Setting) -> Result:
     return undamped(setting).data_law(TRACES[2], TRACES[2])
 
 
-@STEPS.add("bias", "the bias in B0 = calB0/p^2", "(27)")
+@STEPS.add("bias", "the bias in B0 = `calB0/p^2`", "(27)")
 def bias(setting: Setting) -> Result:
     return undamped(setting).data_law(SOURCES[2], SOURCES[2])
 
@@ -182,8 +182,8 @@ def onset(setting: Setting) -> Result:
 
 STEPS.exponent("response-omega", "exponent of R in ω", "response", "(20)")
 STEPS.exponent("r-P", "exponent of r in P", "r", "(23)")
-STEPS.exponent("trace-P", "exponent of the trace calT1 in P", "trace", "(24)")
-STEPS.exponent("bias-P", "exponent of the bias calB0 in P", "bias", "(27)")
+STEPS.exponent("trace-P", "exponent of the trace `calT1` in P", "trace", "(24)")
+STEPS.exponent("bias-P", "exponent of the bias `calB0` in P", "bias", "(27)")
 
 
 @STEPS.add("det-omega", "exponent of det G in ω", "(26)")

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib import pyplot
+from scipy.optimize import linprog
+
+import asymptotics as asy
+from asymptotics.engine.parsing import symbol
+
+a, b, C = map(symbol, "abC")
+PAQUETTE = "s^(-(a-1)/b) + N^(-(a-1)) + N^(-b) + s^(-(1-1/b))/N + s^(-(2-1/b))"
+
+
+@pytest.fixture(scope="module")
+def phases():
+    return asy.balance(PAQUETTE, ["N", "s"], subject_to="C = N s", large="C", given="a > 1, b > 1")
+
+
+def test_the_compute_optimal_phases(phases):
+    found = {phase.when: phase.exponents["N"] for phase in phases.regimes if not phase.when.has(sp.Eq)}
+    assert found == {a < b + 1: 1 / (b + 1), (a > b + 1) & (a < 2 * b): (a - b) / a, a > 2 * b: sp.S.Half}
+
+
+@pytest.mark.parametrize("point", [(2, 1.5), (3, 2), (3.5, 2), (4, 2), (5, 1.5)])
+def test_the_constants_match_a_numerical_minimum(phases, point):
+    assert phases.check(a=point[0], b=point[1])
+
+
+def test_the_optimum_has_its_constant_unless_three_terms_tie(phases):
+    width = np.geomspace(1e6, 1e10, 40001)
+    loss = (1e20 / width) ** (-1 / 3) + width**-0.5
+    assert phases.argmin("N").evaluate(a=1.5, b=1.5, C=1e20) == pytest.approx(width[loss.argmin()], rel=1e-3)
+    assert phases.subs(a=3, b=2).regimes[0].optimum == {}
+
+
+def test_the_phase_diagram_labels_each_open_phase(phases):
+    ax = phases.plot(a=(1, 6), b=(1, 4))
+    assert len(ax.get_legend().get_texts()) == 3
+    pyplot.close(ax.figure)
+
+
+def test_smaller_terms_settle_what_the_leading_ones_leave_free():
+    (phase,) = asy.balance("1/x + x/C + 1/(y C^3) + y/(x C^4)", ["x", "y"], large="C").regimes
+    assert phase.exponents == {"x": sp.S.Half, "y": sp.Rational(3, 4)}
+    assert phase.expr == 2 / sp.sqrt(C)
+
+
+@given(st.lists(st.tuples(*[st.integers(-3, 3)] * 3), min_size=1, max_size=4))
+def test_the_minimum_is_that_of_the_linear_programme(extra):
+    rows = [(1, 0, -2), (0, 1, -1), (-1, -1, 0), *extra]
+    total = " + ".join(f"x^({i}) y^({j}) C^({c})" for i, j, c in rows)
+    (phase,) = asy.balance(total, ["x", "y"], large="C").regimes
+    best = linprog([0, 0, 1], [(i, j, -1) for i, j, _ in rows], [-c for *_, c in rows], bounds=(None, None))
+    assert float(phase.value) == pytest.approx(best.fun, abs=1e-9)
+    assert max(i * phase.exponents["x"] + j * phase.exponents["y"] + c for i, j, c in rows) == phase.value
+
+
+@pytest.mark.parametrize(
+    ("total", "constraint", "error", "cause"),
+    [
+        ("1/x + 1/(x C) + y + 1/y", None, asy.Divergent, "no minimum"),
+        ("x y + C/(x y)", None, asy.Unsupported, "does not determine"),
+        ("1/x - 1/y", "C = x y", asy.Unsupported, "positive"),
+        ("log(x) + 1/y", "C = x y", asy.Unsupported, "product of powers"),
+        ("1/x + 1/y", "C = x + y", asy.Unsupported, "constraint"),
+        ("1/x + 1/y", "C = x y, C^2 = x y", asy.Contradictory, "constraints"),
+    ],
+)
+def test_what_has_no_minimum_is_refused(total, constraint, error, cause):
+    with pytest.raises(error, match=cause):
+        asy.balance(total, ["x", "y"], subject_to=constraint, large="C")

@@ -39,8 +39,12 @@ class Losses:
 
 @dataclass(frozen=True, eq=False)
 class Curve(Losses):
-    """Losses at the times `at`. `error` has the same three methods, and `method` names the solver."""
+    """Losses at the times `at`. `error` has the same three methods, and `method` names the solver.
+
+    `unit` is what `at` counts: "step", "epoch" or "time".
+    """
 
     at: np.ndarray
     error: Losses
     method: str
+    unit: str

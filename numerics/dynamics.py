@@ -75,6 +75,8 @@ def steps_per_epoch(model: Model, sgd: SGD) -> int:
     if data % sgd.batch:
         nearest = " or ".join(map(str, _nearest_divisors(data, sgd.batch)))
         raise ValueError(f"batch = {sgd.batch} does not divide data = {data}; use batch = {nearest}")
+    if data // sgd.batch > LAST_STEP:
+        raise ValueError(f"an epoch has more than {LAST_STEP:.1e} steps; lower data, raise batch or use GradientFlow")
     return data // sgd.batch
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from numerics.spectra import PowerLaw, Spectrum
+from numerics.spectra import LARGEST, PowerLaw, Spectrum
 from numerics.validation import number
 
 
@@ -27,3 +27,5 @@ class Model:
         object.__setattr__(self, "width", number("width", self.width, least=1, infinite=True))
         object.__setattr__(self, "data", number("data", self.data, least=1, infinite=True))
         object.__setattr__(self, "noise_std", number("noise_std", self.noise_std, least=0))
+        if self.noise_std > LARGEST:
+            raise ValueError(f"noise_std must be at most {LARGEST:g}, got {self.noise_std:g}; rescale the labels")

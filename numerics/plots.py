@@ -32,6 +32,7 @@ GUIDE_DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 # With no date in it, the same figure gives the same bytes.
 METADATA: dict[str, dict[str, None]] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
 LOSSES = ("test", "train", "minibatch")
+TIME_LABELS = {"step": "step $s$", "epoch": r"epochs $\mathcal{E}$", "time": "time $u$"}
 
 
 def panels(n: int = 1) -> tuple["Figure", list["Axes"]]:
@@ -92,7 +93,7 @@ def loss(
         ax.fill_between(curve.at[shown], low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     # A panel that holds two kinds of loss is labelled with neither.
     ylabel = rf"{which} loss $\mathcal{{L}}$"
-    return _finish(ax, _time_label(curve), ylabel if ax.get_ylabel() in ("", ylabel) else r"loss $\mathcal{L}$")
+    return _finish(ax, TIME_LABELS[curve.unit], ylabel if ax.get_ylabel() in ("", ylabel) else r"loss $\mathcal{L}$")
 
 
 def scaling(
@@ -184,15 +185,12 @@ def save(figure: "Figure | Axes", path: str | Path) -> None:
 
 
 def metadata_for(path: Path) -> dict[str, None]:
+    """What `save` stores with a figure at `path`, or a ValueError if it cannot write one there."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; name a file for the figure")
     if path.suffix.lower() not in METADATA:
         raise ValueError(f"cannot tell the format of {path.name}; end it in .pdf, .svg or .png")
     return METADATA[path.suffix.lower()]
-
-
-def _time_label(curve: "Curve | Means") -> str:
-    if np.issubdtype(curve.at.dtype, np.integer):
-        return "step $s$"
-    return r"epochs $\mathcal{E}$" if isinstance(curve, Curve) and curve.method == "richardson" else "time $u$"
 
 
 def _guide(index: int) -> dict[str, Any]:

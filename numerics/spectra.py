@@ -1,10 +1,15 @@
 """The task: feature eigenvalues λ_k and target coefficients w*_k."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.validation import Floats, count, number, vector
+
+# Of λ, w* and σ. A loss is a product of three of them and its variance the square of that, which has to fit in a float.
+LARGEST = 1e40
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class PowerLaw:
         object.__setattr__(self, "b", number("b", self.b, least=0))
         if self.modes is not None:
             object.__setattr__(self, "modes", count("modes", self.modes))
+            if -self.a * math.log(self.modes) > math.log(LARGEST):
+                raise ValueError(f"a = {self.a:g} puts a power of over {LARGEST:g} in the last mode; use a larger a")
             return
         for name, value, total in (("a", self.a, "the target's power"), ("b", self.b, "the trace")):
             if value <= 1:
@@ -46,6 +53,8 @@ class Spectrum:
             )
         if not self.eigenvalues.any():
             raise ValueError("every eigenvalue is zero; at least one must be positive")
+        if max(self.eigenvalues.max(), np.abs(self.target).max()) > LARGEST:
+            raise ValueError(f"eigenvalues and target must be at most {LARGEST:g} in size; rescale them")
 
     @property
     def modes(self) -> int:

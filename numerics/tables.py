@@ -1,4 +1,4 @@
-"""Reading a delimited table as people save it: any usual separator, a title, empty rows, decimal commas."""
+"""Reading a delimited table as people save it: any usual separator, a title, units, empty rows, decimal commas."""
 
 import csv
 import io
@@ -8,14 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from numerics.numerals import MISSING, NUMBER, with_numbers
+
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_BYTES = 100_000_000
 _SAMPLE_ROWS = 200
 _SEPARATORS = ("\t", ";", "|", ",", " ")
-_MISSING = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null")
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(e[-+−]?\d+)?", re.IGNORECASE)
+_UNIT = re.compile(r"\[.*\]|\(.*\)|[#%]|counts?|units?|steps?|tokens?|epochs?|nats?|bits?|(nats|bits)/\w+|m?s|min|h")
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
@@ -59,14 +60,7 @@ def read_table(path: str | Path) -> "pd.DataFrame":
     names = [header[place] or f"column {place + 1}" for place in table] if header else range(table.shape[1])
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise ValueError(f"{path} has two columns named {repeated[0]!r}; rename one")
-    return _with_numbers(table.set_axis(names, axis=1))
-
-
-def not_a_number(cell: object) -> str:
-    """Why a cell was left as text, and what to do about it."""
-    if _NUMBER.fullmatch(str(cell)):
-        return f"{cell!r} could have a decimal mark or a thousands mark; write numbers like 1234.5"
-    return f"{cell!r} is not a number; correct it or leave the cell empty"
+    return with_numbers(table.set_axis(names, axis=1))
 
 
 def _split(text: str, separator: str, most: int | None = None) -> list[Row]:
@@ -88,7 +82,7 @@ def _split(text: str, separator: str, most: int | None = None) -> list[Row]:
 
 
 def _numbers_in(cells: list[str]) -> int:
-    return sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
+    return sum(NUMBER.fullmatch(cell) is not None for cell in cells)
 
 
 def _is_summary(cells: list[str]) -> bool:
@@ -121,43 +115,12 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
     above = [place for place in range(first) if not _numbers_in(sample[place]) and 2 * filled[place] > usual]
     if not above:
         return None, rows[first:]
-    place = max(above, key=lambda place: (len(sample[place]) == len(sample[first]), filled[place], place))
-    header = sample[place]
-    return header, [row for row in rows[place + 1 :] if row[1] != header]
+    # Names such as "step" are units too, so units count as such only under a row as full as the rows of numbers.
+    units = [at for at in range(1, first) if at - 1 in above and filled[at - 1] >= usual and _are_units(sample[at])]
+    place = max(set(above) - set(units), key=lambda at: (len(sample[at]) == len(sample[first]), filled[at], at))
+    skipped = [sample[place], *(sample[at] for at in units)]
+    return sample[place], [row for row in rows[place + 1 :] if row[1] not in skipped]
 
 
-def _decimal_marks(cells: "pd.Series") -> set[str]:
-    """The marks that some cell uses in a way that shows which one is the decimal mark."""
-    marks = set()
-    for mark, other in (".,", ",."):
-        holding = cells[cells.str.contains(mark, regex=False)]
-        grouped = holding.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+")
-        if holding[~grouped].str.fullmatch(rf"[-+]?[\d\{other}]*\{mark}\d+([eE][-+]?\d+)?").any():
-            marks.add(mark)
-    return marks
-
-
-def _with_numbers(table: "pd.DataFrame") -> "pd.DataFrame":
-    import pandas as pd
-
-    table = table.mask(table.map(str.lower).isin(_MISSING))
-    cleaned = {
-        name: table[name].dropna().str.replace("−", "-").str.replace(r"(?<=\d)[\s'’_](?=\d{3}(?!\d))", "", regex=True)
-        for name in table
-    }
-    own_marks = {name: _decimal_marks(cells) for name, cells in cleaned.items()}
-    table_marks = set().union(*own_marks.values())
-    for name, cells in cleaned.items():
-        marks = own_marks[name] or table_marks
-        if not marks:
-            marks = {","} if cells.str.fullmatch(r"\d{1,3}(\.\d{3}){2,}").any() else {"."}
-            if cells.str.contains(",").any() and not cells.str.contains(r",\d{3},").any():
-                continue
-        if len(marks) == 1:
-            (mark,) = marks
-            other = "," if mark == "." else "."
-            grouped = cells.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{mark}\d*)?")
-            cells = cells.mask(grouped, cells.str.replace(other, "", regex=False)).str.replace(mark, ".", regex=False)
-        if pd.to_numeric(cells, errors="coerce").notna().all():
-            table[name] = cells.astype(float).reindex(table.index)
-    return table
+def _are_units(cells: list[str]) -> bool:
+    return all(cell in MISSING or _UNIT.fullmatch(cell) for cell in map(str.lower, cells))

@@ -72,10 +72,9 @@ def fit(
     from numerics.fitting.comparison import CURVE_LAWS
     from numerics.fitting.figures import save_report
     from numerics.fitting.reading import read_rows
-    from numerics.plots import METADATA
 
-    if plot and plot.suffix.lower() not in METADATA:
-        raise ValueError(f"--plot must end in one of {', '.join(METADATA)}, got {plot.name}")
+    if plot:
+        nm.plots.metadata_for(plot)  # refuse an unknown format before the fit
     if law == "power":
         if any((loss, column, params, unique_tokens, members, compare)):
             raise ValueError("the power law takes its columns from --x and --y, and has no rival for --compare")

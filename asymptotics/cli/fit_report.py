@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from asymptotics.cli.output import print_table
 
 if TYPE_CHECKING:
-    from numerics.fitting.bootstrap import Estimate
+    from numerics.estimates import Estimate
     from numerics.fitting.comparison import Score
     from numerics.fitting.result import Fit
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 DEFAULT_A, DEFAULT_B, DEFAULT_LR, DEFAULT_BATCH = 2.0, 1.5, 0.1, 32
 MOST_POINTS = 100_000
+# A schedule or a shuffled order has no short cut to late steps.
+LONG_RUN, SHORT_RUN = "0,1:1e6", "0,1:256:9"
 
 A = Annotated[float | None, Option("--a", help=f"Target exponent: λ_k w_k² = k^-a.  [default: {DEFAULT_A:g}]")]
 B = Annotated[float | None, Option("--b", help=f"Spectral exponent: λ_k = k^-b.  [default: {DEFAULT_B:g}]")]
@@ -30,7 +32,9 @@ NoiseStd = Annotated[float, Option("--noise-std", help="Standard deviation σ of
 SharedNoise = Annotated[bool, Option(help="Whether the members of an ensemble see the same label noise.")]
 
 Lr = Annotated[float | None, Option("--lr", help=f"SGD's learning rate η, or its peak.  [default: {DEFAULT_LR:g}]")]
-Batch = Annotated[int | None, Option("--batch", help=f"SGD's batch size B.  [default: {DEFAULT_BATCH}]")]
+Batch = Annotated[
+    float | None, Option("--batch", help=f"SGD's batch size B, a divisor of P.  [default: {DEFAULT_BATCH}]")
+]
 WeightDecay = Annotated[float, Option("--weight-decay", help="Weight decay γ.")]
 Momentum = Annotated[float | None, Option("--momentum", help="SGD's momentum β.  [default: 0]")]
 Order = Annotated[str | None, Option("--order", help="SGD's order: fixed, reshuffle or resample.  [default: fixed]")]
@@ -49,7 +53,8 @@ At = Annotated[
     Option(
         "--at",
         metavar="LIST",
-        help="Steps of SGD, or times of gradient flow: 0,10,1e3,inf, or FIRST:LAST[:COUNT] for a log-spaced range.",
+        help="Steps of SGD, or times of gradient flow: 0,10,1e3,inf, or FIRST:LAST[:COUNT] for a log-spaced range."
+        f"  [default: {LONG_RUN}; with a schedule or a shuffled order, {SHORT_RUN}]",
     ),
 ]
 Ensemble = Annotated[
@@ -78,7 +83,7 @@ def spectrum_input(spectrum: "PowerLaw | Spectrum", file: Path | None) -> dict[s
 
 def build_dynamics(
     lr: float | None = None,
-    batch: int | None = None,
+    batch: float | None = None,
     weight_decay: float = 0.0,
     momentum: float | None = None,
     order: str | None = None,
@@ -87,6 +92,7 @@ def build_dynamics(
 ) -> "Dynamics":
     """Any flag that only SGD has selects SGD, --epoch-time selects continuum SGD, and the rest is gradient flow."""
     import numerics as nm
+    from numerics.validation import count
 
     discrete = (lr, batch, momentum, order) != (None,) * 4 or not shared_order
     if epoch_time is not None:
@@ -97,7 +103,7 @@ def build_dynamics(
         return nm.GradientFlow(weight_decay)
     return nm.SGD(
         DEFAULT_LR if lr is None else lr,
-        DEFAULT_BATCH if batch is None else batch,
+        DEFAULT_BATCH if batch is None else count("batch", batch),
         weight_decay,
         momentum or 0.0,
         "fixed" if order is None else order.lower(),

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from asymptotics.cli import options
-from asymptotics.cli.curves import read_request, report
+from asymptotics.cli.curve_request import read_request
+from asymptotics.cli.curves import report
 from asymptotics.cli.output import JsonFlag
 
 

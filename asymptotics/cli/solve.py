@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from asymptotics.cli import options
-from asymptotics.cli.curves import read_request, report
+from asymptotics.cli.curve_request import read_request
+from asymptotics.cli.curves import report
 from asymptotics.cli.output import JsonFlag
 
 
@@ -32,7 +33,7 @@ def solve(
     ensemble: options.Ensemble = None,
     epoch_time: options.EpochTime = None,
     rtol: Annotated[float, Option(help="Relative tolerance of every loss.")] = 1e-6,
-    method: Annotated[str, Option(help="The solver to use.")] = "auto",
+    method: Annotated[str, Option(help="The solver: auto, or for SGD circle, contour, march or dense.")] = "auto",
     csv: options.CsvFile = None,
     plot: options.PlotFile = None,
     as_json: JsonFlag = False,

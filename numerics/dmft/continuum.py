@@ -37,7 +37,8 @@ def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: 
     if epochs.max() > LAST_EPOCH:
         raise ValueError(f"epoch {epochs.max():g} is past the limit of {LAST_EPOCH:g}; use GradientFlow")
     if math.isinf(model.data):  # every batch is then infinite too
-        return replace(solve_flow(model, GradientFlow(), epochs * dynamics.epoch_time, rtol, "auto"), at=epochs)
+        flow = solve_flow(model, GradientFlow(), epochs * dynamics.epoch_time, rtol, "auto")
+        return replace(flow, at=epochs, unit="epoch")
     tolerance, cycles = Tolerance.of(model, rtol), list(approximations(model, dynamics))
     # Late epochs settle at a smaller T than early ones, so each window of epochs stops on its own.
     windows = np.where(epochs < FIRST_EPOCH, -1, window_of(epochs))
@@ -45,7 +46,7 @@ def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: 
     for window in track(np.unique(windows), "continuum limit"):
         chosen = windows == window
         losses[:, chosen], error[:, chosen] = _limit(cycles, epochs[chosen], tolerance)
-    return tolerance.curve(losses, error, epochs, "richardson")
+    return tolerance.curve(losses, error, epochs, "richardson", "epoch")
 
 
 def _limit(cycles: list[Cycle], epochs: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:

@@ -32,7 +32,7 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
     size, N, P, T = steps + 1, model.width, model.data, steps_per_epoch(model, sgd)
     order, theta = order_matrices(sgd.order, T, size), update_matrix(sgd, size)
     modes = _modes(model.spectrum, 1 + theta.sum(axis=1).max())
-    identity, ones, inv = np.eye(size), np.ones((size, size)), np.linalg.inv
+    identity, ones, inv = np.eye(size), np.ones((size, size)), _causal_inverse
 
     def transfer(R1: Floats, R3: Floats) -> tuple[list[Floats], Floats]:
         K = theta @ R3 @ R1
@@ -72,6 +72,11 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
     cross, cross_train, _ = sector(np.inf, model.noise_std**2 * model.shared_noise, sgd.shared_order)
     losses = np.array([test, cross, train, cross_train, minibatch])
     return losses, np.tile(10 * size * SETTLED * np.maximum.accumulate(losses.max(axis=0)), (5, 1))
+
+
+def _causal_inverse(lower: Floats) -> Floats:
+    """The transpose needs no pivoting, which would mix the rounding of a growing loss into its early steps."""
+    return np.linalg.inv(lower.T).T
 
 
 def _modes(spectrum: PowerLaw | Spectrum, scale: float) -> Floats:

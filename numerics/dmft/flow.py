@@ -62,7 +62,7 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
         )
     value[value <= error] = 0
     rows = [0, 1, 2, 3, 2]  # the batch is the whole training set
-    return Curve(value[rows], times, Losses(error[rows]), "contour")
+    return Curve(value[rows], times, Losses(error[rows]), "contour", "time")
 
 
 def decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:

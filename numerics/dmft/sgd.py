@@ -41,7 +41,7 @@ def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: st
     else:
         epochs, places = np.divmod(steps, cycle.period)
         method, losses, error = solve_cycle(cycle, epochs.astype(float), places, tolerance, method)
-    return tolerance.curve(losses, error, steps, method)
+    return tolerance.curve(losses, error, steps, method, "step")
 
 
 def solve_cycle(
@@ -65,10 +65,16 @@ def solve_cycle(
     require_stable(cycle)
     if chosen == "contour":
         try:
-            return chosen, *joined.joined(cycle, epochs, places, tolerance)
+            losses, error = joined.joined(cycle, epochs, places, tolerance)
         except NotConverged:
             if method == "contour" or costs["circle"] > joined.MOST_PAIRS:
                 raise
+        else:
+            # Near the edge of stability a slowly fading mode can spoil the first windows, which the circle reaches.
+            missed = ~tolerance.met(losses, error) & (steps <= joined.MOST_SWITCH_STEPS)
+            if method == "auto" and missed.any():
+                losses[:, missed], error[:, missed] = joined.early(cycle, steps[missed].astype(int), tolerance)
+            return chosen, losses, error
     return "circle", *joined.early(cycle, steps.astype(int), tolerance)
 
 

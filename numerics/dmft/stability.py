@@ -5,7 +5,8 @@ z' = z̄, so that is where one would enter first. A rate is stable when the caus
 
     1 + λ₁K > 0 for z < 0        N − Q_j > 0        P − Σ_j (Q_j + |K_j T₁|²/(N − Q_j)) > 0        Q = Σ |λKH|²
 
-The first is the familiar ηλ₁ < 2, and the others bound the gain of the width's noise and of the data's.
+The first is the familiar ηλ₁ < 2, and the others bound the gain of the width's noise and of the data's. Weight
+decay alone overshoots unless ηγ < 2.
 """
 
 import math
@@ -106,6 +107,8 @@ def _threshold(cycle: Cycle, resample: bool) -> float:
 def _is_stable(cycle: Cycle, resample: bool) -> bool:
     if (cycle.momentum == 0 or cycle.period == 1) and cycle.lr <= _safe_rate(cycle, curvature_bound(cycle)):
         return True  # every step is a contraction
+    if cycle.lr * cycle.weight_decay >= 2:
+        return False  # Θ itself has a pole inside the circle, which the conditions take to be free of them
     if cycle.lr > 4 * _safe_rate(cycle, top_eigenvalue(cycle.model.spectrum)):
         return False
     try:

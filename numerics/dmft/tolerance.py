@@ -41,13 +41,13 @@ class Tolerance:
         """One boolean for each time."""
         return np.asarray((error <= self.rtol * self.scale(losses)).all(axis=0))
 
-    def curve(self, losses: Floats, error: Floats, at: np.ndarray, method: str) -> Curve:
+    def curve(self, losses: Floats, error: Floats, at: np.ndarray, method: str, unit: str) -> Curve:
         """The result, if it is accurate enough to hand over."""
         if (missed := np.flatnonzero(~self.met(losses, error))).size:
             first = missed[np.argmin(at[missed])]
             sector = np.argmax(error[:, first] / self.scale(losses)[:, first])
             raise NotConverged(
-                f"a loss at {at[first]:g} is {losses[sector, first]:.3g} ± {error[sector, first]:.1g}, "
+                f"a loss at {unit} {at[first]:g} is {losses[sector, first]:.3g} ± {error[sector, first]:.1g}, "
                 f"which misses rtol = {self.rtol:g}; raise rtol"
             )
-        return Curve(np.maximum(losses, 0), at, Losses(error), method)
+        return Curve(np.maximum(losses, 0), at, Losses(error), method, unit)

@@ -50,5 +50,5 @@ def correlation(model: Model, sgd: SGD, steps: int, *, rtol: float = 1e-6) -> Tw
     checked_times(model, sgd, steps)
     tolerance = Tolerance.of(model, number("rtol", rtol, above=0))
     found = march(model, sgd, steps, tolerance)
-    curve = tolerance.curve(found.losses, found.error, np.arange(steps + 1), "march")
+    curve = tolerance.curve(found.losses, found.error, np.arange(steps + 1), "march", "step")
     return TwoTime(found.C0, found.R1, found.R3, found.K, curve)

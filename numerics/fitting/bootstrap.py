@@ -1,11 +1,10 @@
 """Refitting on resampled runs, and the intervals that follow."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from numerics.estimates import Estimate
+from numerics.fitting.laws import Law
 from numerics.fitting.objective import Objective
 from numerics.fitting.optimiser import batches, descend
 from numerics.fitting.points import Points
@@ -14,16 +13,6 @@ from numerics.validation import Floats
 
 FEWEST_RUNS = 5
 _STRETCHES = 10
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its interval, and the reasons to doubt it that the interval does not hold."""
-
-    value: Any
-    low: Any
-    high: Any
-    warnings: tuple[str, ...] = ()
 
 
 def units(points: Points) -> NDArray[np.intp]:
@@ -47,17 +36,36 @@ def resample(
     total = int(unit.max()) + 1
     found = [minima[:0]]
     for batch in track(list(batches(objective, draws)), "bootstrap"):
-        weights = rng.multinomial(total, np.full(total, 1 / total), len(batch))[:, unit].astype(float)
+        weights = _weights(objective.law, total, len(batch), rng)[:, unit]
         near, near_cost, _ = descend(objective, np.tile(minima[0], (len(batch), 1)), weights)
         far, far_cost, _ = descend(objective, rng.choice(minima, len(batch)), weights)
         found.append(np.where((far_cost <= near_cost * (1 + 1e-6))[:, None], far, near))
     return np.concatenate(found)
 
 
-def tail(level: float, total: int) -> float:
+def _weights(law: Law, total: int, draws: int, rng: np.random.Generator) -> Floats:
+    """How much each of `total` units counts in each draw.
+
+    The ensemble law has few runs, and its β rests on the smallest ensemble of each strategy. A third of plain resamples
+    would lose that run, and spread several times as far as β really does. So its runs get random weights that are never
+    zero (Rubin's Bayesian bootstrap), with the variance raised for the degrees of freedom that the fit takes up.
+    """
+    if law.knots:
+        return total * rng.dirichlet(np.full(total, _spare(law, total) / total), draws)
+    return rng.multinomial(total, np.full(total, 1 / total), draws).astype(float)
+
+
+def _spare(law: Law, total: int) -> int:
+    """The degrees of freedom of the ensemble law, whose floor, c and β all go to fit the levels of whole runs."""
+    return max(total - 1 - 2 * sum(term.knot is None for term in law.terms), 1)
+
+
+def tail(law: Law, level: float, total: int) -> float:
     """The share of draws beyond each end of an interval, with Student's correction for a small number of runs."""
     from scipy.special import ndtr, stdtrit
 
+    if law.knots:
+        return float(ndtr(stdtrit(_spare(law, total), (1 - level) / 2)))
     return float(ndtr(np.sqrt(total / (total - 1)) * stdtrit(total - 1, (1 - level) / 2)))
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from numerics.tables import not_a_number
+from numerics.numerals import not_a_number
 
 if TYPE_CHECKING:
     import pandas as pd

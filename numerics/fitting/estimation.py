@@ -91,7 +91,7 @@ def fit(
     rivals = minima[costs <= 2 * costs[0] + 1e-20]
     positions = np.vstack([minima[:1], bootstrap.resample(objective, rivals, unit, draws, rng)])
     values = objective.values(positions)
-    beyond = bootstrap.tail(level, int(unit.max()) + 1)
+    beyond = bootstrap.tail(objective.law, level, int(unit.max()) + 1)
     judged = judge(objective, positions, values, beyond)
 
     warnings = []

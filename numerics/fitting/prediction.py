@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numerics.fitting.bootstrap import Estimate, estimate
+from numerics.estimates import Estimate
+from numerics.fitting.bootstrap import estimate
 from numerics.fitting.columns import size
 from numerics.fitting.identification import UNDETERMINED, Parameter
 from numerics.fitting.laws import Law

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from numerics.fitting.bootstrap import Estimate
+from numerics.estimates import Estimate
 from numerics.fitting.identification import Parameter
 from numerics.fitting.latex import law_latex
 from numerics.fitting.prediction import Advice, Refits, Stop

@@ -17,13 +17,16 @@ class MeasuredSpectrum(Spectrum):
     """`noise_std` is the root mean square of the part of the labels that the features cannot express.
 
     That part belongs to no mode. It acts as label noise, so pass it on: `Model(s, N, P, noise_std=s.noise_std)`.
+    `examples` is the number of rows that the spectrum was measured on.
     """
 
     noise_std: float
+    examples: int
 
-    def __init__(self, eigenvalues: ArrayLike, target: ArrayLike, noise_std: float) -> None:
+    def __init__(self, eigenvalues: ArrayLike, target: ArrayLike, noise_std: float, examples: int) -> None:
         super().__init__(eigenvalues, target)
         object.__setattr__(self, "noise_std", noise_std)
+        object.__setattr__(self, "examples", examples)
 
 
 def spectrum_from_features(features: ArrayLike, labels: ArrayLike) -> MeasuredSpectrum:
@@ -81,4 +84,5 @@ def _projected(kernel_eigenvalues: Floats, basis: Floats, labels: Floats) -> Mea
         raise ValueError("the matrix is zero, so it has no spectrum")
     overlaps = labels @ basis
     left_over = math.sqrt(np.mean((labels - basis @ overlaps) ** 2))
-    return MeasuredSpectrum(kernel_eigenvalues / labels.size, overlaps / np.sqrt(kernel_eigenvalues), left_over)
+    target = overlaps / np.sqrt(kernel_eigenvalues)
+    return MeasuredSpectrum(kernel_eigenvalues / labels.size, target, left_over, labels.size)

@@ -5,17 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numerics.estimates import Estimate
+from numerics.measured.building import MeasuredSpectrum
 from numerics.spectra import Spectrum
 from numerics.validation import Floats, count, number
 
 FEWEST_MODES = 12
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    low: float
-    high: float
+TIED = 0.05  # eigenvalues within this share of each other repel less than the first-order formula says
 
 
 @dataclass(frozen=True)
@@ -33,6 +29,7 @@ def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = N
 
     The default window is the first eighth of the modes, and at least 32: the later eigenvalues of a sampled kernel
     fall too fast, and label noise flattens their target. The intervals say nothing about modes outside the window.
+    For a spectrum built from features or a kernel, b's interval also holds the slope that more examples would give.
 
     >>> k = np.arange(1.0, 101)
     >>> found = estimate_exponents(Spectrum(k**-1.5, k**-0.25))
@@ -62,7 +59,32 @@ def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = N
     # The target's modes scatter on their own, so only a gap beyond that scatter shows a bend. Sorted eigenvalues err
     # together, their scatter says little, and the whole gap counts.
     a = _decay(rank[power > 0], power[power > 0], level, chance_gap=2)
-    return Exponents(a, _decay(rank, eigenvalues, level, chance_gap=0), (first, last), level)
+    b = _decay(rank, eigenvalues, level, chance_gap=0)
+    if isinstance(spectrum, MeasuredSpectrum):
+        b = _with_sampling_bias(b, spectrum, rank, eigenvalues, level)
+    return Exponents(a, b, (first, last), level)
+
+
+def _with_sampling_bias(
+    b: Estimate, spectrum: MeasuredSpectrum, rank: Floats, eigenvalues: Floats, level: float
+) -> Estimate:
+    """Stretch the interval over that of the population's eigenvalues.
+
+    Among n examples the others push λ_k by the share (1/n) Σ_j λ_j/(λ_k − λ_j), which is Lawley's formula. A heavy
+    tail so lifts the later ranks, and flattens the slope.
+    """
+    others = spectrum.eigenvalues
+
+    def push(value: float) -> float:
+        gaps = 1 - others / value
+        return float(np.sum(others / value * gaps / (gaps**2 + TIED**2))) / spectrum.examples
+
+    population = _decay(rank, eigenvalues * np.exp([-push(value) for value in eigenvalues]), level, chance_gap=0)
+    shift, warnings = population.value - b.value, []
+    if abs(shift) > max((b.high - b.low) / 2, 0.01):
+        warnings.append(f"b is biased at {spectrum.examples} examples; more would move it by about {shift:+.2f}")
+    low, high = min(b.low, b.low + shift, population.low), max(b.high, b.high + shift, population.high)
+    return Estimate(b.value, low, high, tuple(warnings))
 
 
 def _decay(rank: Floats, values: Floats, level: float, chance_gap: float) -> Estimate:

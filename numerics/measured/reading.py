@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from numerics.numerals import not_a_number
 from numerics.spectra import Spectrum
-from numerics.tables import MOST_BYTES, not_a_number, read_table
+from numerics.tables import MOST_BYTES, read_table
 
 NAMES = {
     "eigenvalues": ("eigenvalues", "eigenvalue", "lambda", "λ"),

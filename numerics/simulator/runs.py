@@ -93,6 +93,11 @@ class Means:
         return self.samples.minibatch().mean(axis=0)
 
     @property
+    def unit(self) -> str:
+        """What `at` counts: "step" or "time"."""
+        return "step" if np.issubdtype(self.at.dtype, np.integer) else "time"
+
+    @property
     def stderr(self) -> StandardErrors:
         return StandardErrors(self.samples)
 

@@ -37,6 +37,11 @@ def test_time_axis_is_in_the_unit_of_the_dynamics(dynamics, unit):
     assert plots.loss(nm.solve(MODEL, dynamics, [1, 2]), which="minibatch").get_xlabel().startswith(unit)
 
 
+def test_continuum_sgd_counts_epochs_even_where_it_is_gradient_flow():
+    curve = nm.solve(nm.Model(MODEL.spectrum, 64, inf), nm.ContinuumSGD(0.5), [1, 2])
+    assert plots.loss(curve).get_xlabel().startswith("epochs")
+
+
 def test_runs_get_a_band_of_two_standard_errors():
     runs = nm.simulate(MODEL, nm.SGD(0.1, 4), [1, 8], trials=20, seed=0)
     _, (ax,) = plots.panels()

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numerics import tables
+from numerics.numerals import not_a_number
 from numerics.tables import read_table
 
 
@@ -25,6 +26,10 @@ def read(folder, text):
         "# step loss\n  1000   2.5\n# resumed\n  2000   0.125\n",
         "My runs,\nMade in May,\n,\nstep,loss\n1000,2.5\nstep,loss\n2000,0.125\n",
         "step,loss\n1000,2.5\n2000,0.125\nTotal,2.625\n",
+        "step,loss\n-,-\n1000,2.5\n2000,0.125\n",
+        "step,loss\n,nats\n1000,2.5\n2000,0.125\n",
+        "My runs\nstep;loss\n[updates];[nats/token]\n1000;2,5\n2000;0,125\n",
+        "Details,Values\nstep,loss\nsteps,nats\n1000,2.5\n2000,0.125\n",
         "sep=;\nstep;loss;\n1000;2.5;\n2000;0.125;\n",
     ],
 )
@@ -54,7 +59,7 @@ def test_sparse_rows_keep_their_line_numbers(tmp_path):
 
 def test_an_ambiguous_comma_is_not_guessed(tmp_path):
     cell = read(tmp_path, "step;loss\n1;2,500\n2;1,250\n")["loss"].iloc[0]
-    assert "thousands" in tables.not_a_number(cell)
+    assert "thousands" in not_a_number(cell)
 
 
 @pytest.mark.parametrize(

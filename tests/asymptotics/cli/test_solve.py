@@ -73,6 +73,12 @@ def test_a_spectrum_file_gives_the_curve_of_its_power_law(tauberian, tmp_path):
         ("--spectrum task.csv --csv task.csv", "overwrite"),
         ("--plot loss.doc", ".pdf"),
         ("--csv .", "folder"),
+        ("--csv loss.png --plot loss.png", "its own file"),
+        ("--noise-std 1e200", "rescale"),
+        ("--a -500 --modes 1000", "larger a"),
+        ("--batch 1 --data 1e30", "an epoch has more"),
+        ("--batch 2.5", "whole number"),
+        ("--at 1:10:2000 --ensemble 1:10:2000", "list fewer"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(tauberian, tmp_path, monkeypatch, flags, message):

@@ -49,6 +49,12 @@ def test_error_covers_the_modes_left_at_the_join_near_the_edge_of_stability():
     assert_within_errors(nm.solve(model, sgd, at, method="contour"), exact)
 
 
+def test_the_circle_takes_over_where_a_fading_mode_spoils_the_contour():
+    model, sgd = nm.Model(nm.PowerLaw(2, 3), 100, 24, 0.5), nm.SGD(1.7177, 8, 0.01, 0.5)
+    curve, marched = nm.solve(model, sgd, [76, 10**9]), nm.solve(model, sgd, 76, method="march")
+    assert curve.test()[0] == pytest.approx(marched.test()[0], rel=1e-6)
+
+
 def test_an_oscillation_that_outlasts_every_affordable_circle_is_reported():
     with pytest.raises(nm.NotConverged, match="oscillate"):
         nm.solve(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999), 10**9)

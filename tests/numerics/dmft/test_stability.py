@@ -69,6 +69,23 @@ def test_a_narrow_resonance_of_the_top_mode_is_found():
     assert 1.99 < nm.max_stable_lr(model, nm.SGD(1, 2**18)) < 2
 
 
+@pytest.mark.parametrize("order", ["fixed", "resample"])
+def test_weight_decay_that_overshoots_is_unstable(order):
+    """A step multiplies the weights of a weak mode by 1 − ηγ."""
+    model = nm.Model(nm.Spectrum([1e-4], [1]), 128, 128)
+    assert nm.max_stable_lr(model, nm.SGD(1, 64, 0.5, order=order)) == pytest.approx(4, rel=1e-3)
+    with pytest.raises(nm.Diverged, match=r"largest stable rate is 3\.99"):
+        nm.solve(model, nm.SGD(8, 64, 0.5, order=order), [3, 10**3])
+
+
+@pytest.mark.parametrize(("lr", "momentum", "steps"), [(1.5, 0, 47), (6, 0, 3), (6, 0, 24), (3, 0.9, 32)])
+def test_reshuffling_at_an_unstable_rate_gives_the_true_growing_loss(lr, momentum, steps):
+    sgd, at = nm.SGD(lr, 4, momentum=momentum, order="reshuffle"), range(steps + 1)
+    curve, literal = (nm.solve(SMALL, sgd, at, method=method) for method in ("auto", "dense"))
+    assert curve.test()[-1] > 1e3
+    np.testing.assert_allclose(curve.sectors, literal.sectors, rtol=1e-6)
+
+
 def test_resampling_at_an_unstable_rate_is_diverged():
     with pytest.raises(nm.Diverged, match="largest stable rate"):
         nm.solve(SMALL, nm.SGD(1.5, 4, order="resample"), 20)

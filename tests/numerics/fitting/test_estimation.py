@@ -1,4 +1,5 @@
 import math
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -57,6 +58,14 @@ def test_intervals_cover_the_truth_at_about_their_level():
         covered.append([found[name].low <= value <= found[name].high for name, value in TRUTH.items()])
     assert 0.85 <= np.mean(covered) <= 0.95
     assert np.mean(covered, axis=0).min() >= 0.8
+
+
+def test_the_ensemble_laws_intervals_are_as_wide_as_the_scatter_of_beta():
+    fits = [nm.fit(ensemble_runs(0.003, seed=seed), "ensemble", draws=40, starts=2, seed=seed) for seed in range(30)]
+    for name, truth in (("beta[init]", 0.8), ("beta[init+shuffle]", 1.1)):
+        value, low, high = np.transpose([astuple(fit.parameters[name])[:3] for fit in fits])
+        assert 0.8 <= np.mean((low <= truth) & (truth <= high)) <= 0.97
+        assert np.median(high - low) < 2 * (2 * 1.645 * value.std())
 
 
 def test_copying_the_points_of_each_run_does_not_narrow_the_intervals():

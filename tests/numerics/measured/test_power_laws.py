@@ -27,6 +27,19 @@ def test_intervals_cover_the_truth_and_stay_informative(spectrum, level):
         assert np.mean(high - value) < reach
 
 
+def test_the_interval_for_b_allows_for_the_tail_that_a_small_kernel_cannot_see():
+    rng, k, found = np.random.default_rng(0), np.arange(1.0, 801), []
+    for _ in range(50):
+        features = rng.standard_normal((200, k.size)) * k**-0.6
+        spectrum = nm.spectrum_from_kernel(features @ features.T + 0.1 * np.eye(200), rng.standard_normal(200))
+        found.append(nm.estimate_exponents(spectrum).b)
+    value, low, high = np.transpose([(b.value, b.low, b.high) for b in found])
+    assert value.mean() < 1.15
+    assert np.mean((low < 1.2) & (high > 1.2)) >= 0.9
+    assert np.mean(high - low) < 0.35
+    assert any("biased at 200 examples" in line for b in found for line in b.warnings)
+
+
 def test_a_bend_widens_the_interval_and_a_window_avoids_it():
     k = np.arange(1.0, 2001)
     bent = nm.Spectrum(np.minimum(1 / k, 16 / k**2), np.ones(k.size))

@@ -19,6 +19,7 @@ from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, 
 from asymptotics.engine import parsing
 from asymptotics.engine.merging import relation
 from asymptotics.engine.printing import Latex, escaped
+from asymptotics.engine.result import Result
 from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.symbols import NOTATION

@@ -46,7 +46,7 @@ class Trial:
 
     @cached_property
     def simulations(self) -> Simulations:
-        return Simulations(*self.point.values())
+        return Simulations(self.lab.spectrum.a, self.lab.spectrum.b, self.lab.noise_std)
 
     def _number(self, value: Any) -> Value:
         if value is None or isinstance(value, bool):

@@ -118,7 +118,7 @@ class _Fraction:
         parts = dict(_exponent_parts(exponent))
         if not (base.is_Add or base.is_Mul or base.is_Rational):
             return base, 0, parts
-        whole = int(math.floor(parts.get(sp.S.One, 0)))
+        whole = int(sp.floor(parts.get(sp.S.One, 0)))
         parts[sp.S.One] = parts.get(sp.S.One, sp.S.Zero) - whole
         return base, whole, {part: size for part, size in parts.items() if size}
 

@@ -43,7 +43,7 @@ class Definition:
 class Root(Definition):
     """The positive value of the symbol at which `expr` changes sign. The search spreads out from 1.
 
-    If `expr` has other roots, `guide` is a function that changes sign at the right one alone. It serves for real values.
+    If `expr` has other roots, `guide` changes sign at the right one alone, and serves for real values.
     """
 
     guide: sp.Expr | None = None

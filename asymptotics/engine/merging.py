@@ -98,7 +98,7 @@ def _union(cases: list[Case], whole: Sequence[Region], limit: Limit | None) -> U
 def essential(conditions: Iterable[Condition], whole: Sequence[Region]) -> tuple[Condition, ...]:
     """Drop each condition that follows from the others, the most intricate first."""
     kept = list(dict.fromkeys(conditions))
-    for condition in sorted(kept[::-1], key=lambda item: (item[1] == {0}, -sp.count_ops(item[0]))):
+    for condition in sorted(kept, key=lambda item: (item[1] == {0}, -sp.count_ops(item[0]), -kept.index(item))):
         others = [item for item in kept if item != condition]
         if not restrict(whole, [(condition[0], _ALL_SIGNS - condition[1]), *others]):
             kept = others

@@ -81,8 +81,12 @@ def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple
         if found is None:
             return tuple(sorted(sp.Add.make_args(value), key=lambda item: -abs(_sample(item, limit))))
         like[found[1]].append(found[0])
+
+    def compare(first: sp.Expr, second: sp.Expr) -> int:
+        return limit.direction * (region.known_sign(second - first) or 0)
+
     terms = []
-    for power in sorted(like, key=cmp_to_key(lambda x, y: limit.direction * (region.known_sign(y - x) or 0))):
+    for power in sorted(like, key=cmp_to_key(compare)):
         total = sp.Add(*like[power])
         by_log = sp.Poly(total, log).all_coeffs() if total.has(log) and total.is_polynomial(log) else [total]
         for degree, coefficient in reversed(list(enumerate(reversed(by_log)))):

@@ -7,6 +7,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
 import sympy as sp
 from mpmath import mp
 
@@ -183,8 +184,16 @@ class Result:
         return self._regime(Union((found,), (), found.remainder))
 
     def evaluate(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Any:
-        """The formula as a number, good to 13 digits. Sums and roots are worked out unless you give their values."""
-        read = self._read(values, named)
+        """The formula as a number, good to 13 digits. Sums and roots are worked out unless you give their values.
+
+        Lists of values are broadcast, and give an array.
+        """
+        named = {str(key): value for key, value in {**(values or {}), **named}.items()}
+        if any(np.ndim(value) for value in named.values()):
+            columns = np.broadcast_arrays(*named.values())
+            rows = zip(*(column.ravel().tolist() for column in columns), strict=True)
+            return np.reshape([self.evaluate(dict(zip(named, row, strict=True))) for row in rows], columns[0].shape)
+        read = self._read(None, named)
         formula = self._case(read).value
         if formula in (sp.true, sp.false):
             return bool(formula)

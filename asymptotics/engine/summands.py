@@ -32,8 +32,8 @@ class Splitter:
         terms = summands(self._standard(summand), {self.index})
         return [piece for term in terms if term != 0 for piece in self._pieces(term)]
 
-    def _top_out(self, base: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-        """A sum of powers of k as its largest term times 1 + (falling powers)."""
+    def _top_out(self, base: sp.Expr) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+        """c, e and the bracket, for a sum of powers of k written as c·k^e·(1 + falling powers)."""
         like = defaultdict(list)
         for term in summands(base, {self.index}):
             if (found := monomial(term, self.index)) is None:
@@ -42,7 +42,7 @@ class Splitter:
         top = self.region.largest(like)
         lead = sp.Add(*like[top])
         rest = (normal(sp.Add(*parts) / lead) * self.index ** rational(power - top) for power, parts in like.items())
-        return lead * self.index**top, sp.Add(*rest)
+        return lead, top, sp.Add(*rest)
 
     def _standard(self, expr: sp.Expr) -> sp.Expr:
         """Bring every bracket under a power or a logarithm to the form 1 + x."""
@@ -51,14 +51,14 @@ class Splitter:
         if expr.is_Add or expr.is_Mul:
             return expr.func(*map(self._standard, expr.args))
         if isinstance(expr, sp.log) and (split := self._top_out(expr.args[0])):
-            return sp.expand_log(sp.log(split[0]), force=True) + sp.log(split[1])
+            return sp.expand_log(sp.log(split[0]), force=True) + split[1] * sp.log(self.index) + sp.log(split[2])
         if not expr.is_Pow:
             return expr
         if expr.exp.has(self.index):
             return sp.exp(expr.exp * sp.log(expr.base))
         if not (expr.exp.is_Integer and expr.exp > 0) and (split := self._top_out(expr.base)):
-            lead, power = monomial(split[0], self.index) or ()
-            return self.region.power(lead, expr.exp) * self.index ** rational(power * expr.exp) * split[1] ** expr.exp
+            lead, power, bracket = split
+            return self.region.power(lead, expr.exp) * self.index ** rational(power * expr.exp) * bracket**expr.exp
         return self._standard(expr.base) ** expr.exp
 
     def _pieces(self, term: sp.Expr) -> Iterator[Piece]:

@@ -29,7 +29,7 @@ def time_coefficient(term: sp.Expr, frequencies: Sequence[sp.Symbol]) -> sp.Expr
             logs.append(int(count))
         shifts = [shift if count else sp.S.Zero for shift, count in zip(_SHIFTS, logs, strict=False)]
         orders = [order + shift for order, shift in zip(orders, shifts, strict=True)]
-        value = 1 / sp.gamma(orders[0]) if len(orders) == 1 else _over_difference(*orders, differences)
+        value = 1 / sp.gamma(orders[0]) if len(orders) == 1 else _over_difference(orders[0], orders[1], differences)
         # p + p' is the derivative along the diagonal.
         for step in range(sums):
             value /= rational(sum(orders) + differences - 1 + step)

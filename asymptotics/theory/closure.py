@@ -47,7 +47,7 @@ class Closure:
             zip((sy.v0, sy.v1, sy.v2, sy.v3, sy.v4), map(self._transformed, self.process.equations), strict=True)
         )
         everything = {item for site in _SITES for group in site for item in group}
-        found = {}
+        found: dict[sp.Symbol, dict[sp.Symbol, sp.Expr]] = {}
         for fields, sources in _SITES:
             matrix, rest = _linear([residuals[field] for field in fields], (*fields, *sources))
             if any(rest) or matrix.free_symbols & everything:

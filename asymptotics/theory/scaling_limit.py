@@ -20,12 +20,14 @@ from asymptotics.theory.spectral import SOURCES
 from asymptotics.theory.symbols import PRIMED, R1, R3, K, K_prime, N, P, d, kappa, lam, p, p_prime, primed, r, x
 
 
-def without_logs(series: Series) -> sp.Expr:
-    """The limit of a series whose leading power is zero."""
+def limiting_value(series: Series, region: Region) -> sp.Expr:
+    """The limit of a series: a falling power of P, or of its logarithm, leaves nothing."""
     power, coefficient = series.lead
-    if power != 0:
+    logs, constant = Expander(Limit(LOG), EVERYWHERE, 1).expand(coefficient).lead
+    growth = region.sign(power) or region.sign(logs)
+    if growth > 0:
         raise Unsupported("the curves for different P have no common limit")
-    return Expander(Limit(LOG), EVERYWHERE, 1).expand(coefficient).lead.coefficient
+    return constant if growth == 0 else sp.S.Zero
 
 
 def scaled_transform(setting: Setting, shares: dict[sp.Expr, sp.Expr], ratio: sp.Expr, lhs: sp.Expr) -> Result:
@@ -39,10 +41,9 @@ def scaled_transform(setting: Setting, shares: dict[sp.Expr, sp.Expr], ratio: sp
     def compute(region: Region) -> Answer:
         total = sp.S.Zero
         for loss, share in shares.items():
-            series = setting.spectral.at_large_k(loss.xreplace(slow) / unit, region, known)
-            if region.sign(series.lead.power) >= 0:
-                # On the contour (κκ')^c is not κ^c κ'^c, so such powers are kept apart.
-                total += share * sp.expand_power_base(tidy(without_logs(series))) / (p * p_prime)
+            value = limiting_value(setting.spectral.at_large_k(loss.xreplace(slow) / unit, region, known), region)
+            # On the contour (κκ')^c is not κ^c κ'^c, so such powers are kept apart.
+            total += share * sp.expand_power_base(tidy(value)) / (p * p_prime)
         return (total,)
 
     # The formula is analytic in κ and κ', so one side of κ = κ' gives it.

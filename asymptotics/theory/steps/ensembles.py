@@ -13,7 +13,7 @@ from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
-from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform, without_logs
+from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform, limiting_value
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
 from asymptotics.theory.steps.threshold import undamped
@@ -32,11 +32,8 @@ def ratio(setting: Setting) -> Result:
             expander.multiply(Series.of(share), settled_at_large_size(setting, nu, cross, region))
             for share, cross in ((1 / E, False), (1 - 1 / E, True))
         ]
-        return (
-            tidy(
-                without_logs(expander.multiply(expander.add(*members), expander.power(wide, sp.S.NegativeOne))), region
-            ),
-        )
+        quotient = expander.multiply(expander.add(*members), expander.power(wide, sp.S.NegativeOne))
+        return (tidy(limiting_value(quotient, region), region),)
 
     return setting.result(compute, SEVERAL, lhs=symbol("L_ensemble") / symbol("L_wide"), leading=True)
 

@@ -27,7 +27,7 @@ def _capacities(setting: Setting, ratio: sp.Expr) -> list[sp.Expr]:
 
 
 def settled(setting: Setting, ratio: sp.Expr, cross: bool, region: Region) -> tuple[sp.Expr, sp.Expr]:
-    """The final loss at `ratio` times the threshold's width, and the capacity: K stops where a response first vanishes."""
+    """The final loss at `ratio` times the threshold's width, and the d at which a response first vanishes."""
     first, second = map(region.resolve, _capacities(setting, ratio))
     if (side := region.sign(first - second)) == 0:
         raise Divergent("at the threshold the loss grows without end")
@@ -60,20 +60,23 @@ STEPS.add("final-cross", "the final loss of the infinite ensemble at N = `nu P`"
 def final_law(setting: Setting) -> Result:
     limit = Limit(P)
     exact = setting["final-loss"]
-    sides = {case.region.known_sign(nu - 1): case.value for case in exact.cases[::-1]}
+    sides = {case.region.known_sign(nu - 1): case.value for case in exact.cases}  # the last of each allows σ > 0
+
+    def compute(region: Region) -> Answer:
+        return answer(limit, settled_at_large_size(setting, nu, False, region))
+
     reference = sp.Piecewise((sides[-1], nu < 1), (sides[1], True))
-    return setting.result(
-        lambda region: answer(limit, settled_at_large_size(setting, nu, False, region)),
-        lhs=LOSS, limit=limit, where=exact.where, reference=None if setting.noise.is_positive is None else reference,
-    )  # fmt: skip
+    return setting.result(compute, lhs=LOSS, limit=limit, where=exact.where, reference=reference)
 
 
 def _divergence(setting: Setting) -> Series:
     (close,) = EVERYWHERE.where(1 - delta, {1})
-    below, above = (
-        Expander(NEAR, close, 1).deepen(lambda deeper, side=side: deeper.expand(settled(setting, 1 + side * delta, False, close)[0]))
-        for side in (-1, 1)
-    )  # fmt: skip
+
+    def leading(side: int) -> Series:
+        loss = settled(setting, 1 + side * delta, False, close)[0]
+        return Expander(NEAR, close, 1).deepen(lambda deeper: deeper.expand(loss))
+
+    below, above = leading(-1), leading(1)
     if not same(NEAR.expr(below), NEAR.expr(above)):
         raise Unsupported("the final loss diverges differently on the two sides of the threshold")
     return Series(below.terms, tuple(dict.fromkeys(below.errors + above.errors)))

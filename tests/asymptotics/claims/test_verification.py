@@ -7,7 +7,7 @@ import pytest
 
 import asymptotics as asy
 from asymptotics.claims import curves, verification
-from asymptotics.claims.catalogue import CATALOGUE, PAPER, Amplitude
+from asymptotics.claims.catalogue import CATALOGUE, OURS, PAPER, Amplitude
 from asymptotics.claims.lab import CONTINUUM, DISCRETE, Lab
 from asymptotics.claims.verdicts import judge
 from asymptotics.claims.witness import Witness, limit_of
@@ -37,6 +37,10 @@ def test_the_verdicts(point):
 @pytest.mark.parametrize("point", [(2.5, 1.5), (4, 1.5), (2.6, 1.5), (1.1, 4), (6, 1.1), (2.00001, 2)])
 def test_boundaries_and_corners_never_fail(point):
     assert asy.verify(*point, claims=[claim.id for claim in PAPER]).passed
+
+
+def test_our_results_on_the_boundary_where_the_cross_loss_fades_as_a_logarithm():
+    assert asy.verify(2.5, 1.5, claims=[claim.id for claim in OURS]).passed
 
 
 @pytest.mark.parametrize("id", CATALOGUE)

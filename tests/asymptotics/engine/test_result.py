@@ -45,6 +45,12 @@ def test_substitution_keeps_the_regimes_that_remain(bias):
     assert bias.subs(a=4, b=2).remainder == formula("r^-1.5")
 
 
+def test_lists_of_values_give_an_array(bias):
+    assert bias.evaluate(a=[4, 6], b=2, r=[[10], [20]]).tolist() == [
+        [pytest.approx(float(sp.zeta(z)) / r) for z in (2, 4)] for r in (10, 20)
+    ]
+
+
 def test_a_boundary_is_hit_by_floats_that_mean_it(bias):
     assert bias.subs(a=1.1 + 2.2, b=2.3).expr.has(sp.log)
 

@@ -32,8 +32,8 @@ def derive(process: Process | None = None, a: Any = None, b: Any = None, noise_s
     The result maps ids to steps and claims, each worked out when it is asked for. A parameter left as None stays
     symbolic, and results then have one regime for each form that they take.
 
-    >>> derive()["width-N"].expr
-    Piecewise((1 - a, a <= b + 1), (-b, a > b + 1))
+    >>> derive()["width-N"].regimes
+    (-(a - 1)   if a <= b + 1, -b   if a > b + 1)
     """
     results = derivation.derive(process, a, b, noise_std)
     return replace(results, finish=_with_solver) if process in (None, gradient_flow()) else results

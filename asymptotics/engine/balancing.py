@@ -1,21 +1,18 @@
 """`balance`: the minimum of a sum of power laws, and where it lies, as another variable grows."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine import parsing, rendering
-from asymptotics.engine.algebra import monomial, normal, summands
-from asymptotics.engine.circuits import Law, impose, minimise
-from asymptotics.engine.errors import Contradictory, Unsupported
-from asymptotics.engine.evaluation import Definition, Evaluator
+from asymptotics.engine.circuits import minimise
+from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.merging import Union
 from asymptotics.engine.problem import Answer, in_every_regime, read_given
-from asymptotics.engine.regions import EVERYWHERE, Region, allowed
+from asymptotics.engine.programme import Minimum, Programme
+from asymptotics.engine.regions import Region, allowed
 from asymptotics.engine.rendering import Regime
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Order
@@ -24,7 +21,6 @@ from asymptotics.engine.tidying import tidy
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_LAWS, MAX_VARIABLES = 12, 4
 OPEN_CONSTANT = parsing.symbol("const")
 
 
@@ -101,45 +97,6 @@ class Optimum(Result):
         return phase_diagram(self, ax, ranges)
 
 
-def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol) -> Law:
-    rest, powers = term, []
-    for item in (large, *variables):
-        if (found := monomial(rest, item)) is None or found[1].free_symbols & {large, *variables}:
-            raise Unsupported(f"{term} is not a product of powers of {', '.join(map(str, (*variables, large)))}")
-        rest = found[0]
-        powers.append(found[1])
-    return Law(rest, powers[0], tuple(powers[1:]))
-
-
-@dataclass(frozen=True)
-class Programme:
-    """The laws of a sum and the variables themselves, after the constraints have eliminated what they can."""
-
-    laws: list[Law]
-    variables: list[Law]
-
-    @classmethod
-    def of(
-        cls, total: sp.Expr, units: Sequence[sp.Expr], over: Sequence[sp.Symbol], large: sp.Symbol, region: Region
-    ) -> "Programme":
-        terms = summands(region.resolve(total), {*over, large})
-        if len(terms) > MAX_LAWS or len(over) > MAX_VARIABLES:
-            raise Unsupported(f"the limits are {MAX_LAWS} terms and {MAX_VARIABLES} variables")
-        rules = [_law(region.resolve(unit), over, large) for unit in units]
-        laws = [_law(term, over, large) for term in (*terms, *over)]
-        for place, rule in enumerate(rules):
-            (left,) = impose(rules[:place], [rule], region)
-            if left.constant and (left.power != 0 or normal(left.coefficient) != 1):
-                raise Contradictory("the constraints cannot all hold as the large variable grows")
-        laws = impose(rules, laws, region)
-        like: dict[tuple[sp.Expr, tuple[sp.Expr, ...]], sp.Expr] = defaultdict(lambda: sp.S.Zero)
-        for law in laws[: len(terms)]:
-            like[law.power, law.slopes] += law.coefficient
-        if any(region.sign(coefficient) <= 0 for coefficient in like.values()):
-            raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
-        return cls([Law(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
-
-
 def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit: Limit, region: Region) -> Answer:
     programme = Programme.of(total, units, over, limit.variable, region)
     laws, places = minimise(programme.laws, programme.variables, over, region)
@@ -150,68 +107,6 @@ def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit:
     optimum = [sp.Tuple(law.coefficient or 0, limit.variable**law.power) for law in places]
     details = sp.Tuple(power, sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
     return coefficient * limit.variable**power, limit.bound(smaller.errors), details
-
-
-@dataclass(frozen=True)
-class Minimum(Definition):
-    """The minimum of `expr` over `over`, subject to units = 1; with `leading`, the constant of its leading order."""
-
-    units: sp.Tuple
-    over: sp.Tuple
-    large: sp.Expr
-    leading: bool
-
-    @property
-    def inputs(self) -> set[sp.Symbol]:
-        return sp.Tuple(self.expr, self.units).free_symbols - set(self.over)
-
-    @property
-    def equation(self) -> sp.Basic:
-        least = sp.Function("min")(self.expr, *self.over)
-        return sp.Eq(self.symbol, sp.Function("leading_coefficient")(least) if self.leading else least, evaluate=False)
-
-    def compute(self, known: Evaluator) -> Any:
-        """Newton's method on the convex log of the sum, followed from a small value of the large variable."""
-        exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
-        large = self.large if self.large.is_Symbol else sp.Dummy()
-        exact.pop(large, None)
-        laws = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, EVERYWHERE).laws
-        if self.leading:
-            powers = [law.power for law in minimise(laws, [], list(self.over)[:0], EVERYWHERE)[0]]
-            laws = [law for law, power in zip(laws, powers, strict=True) if power == max(powers)]
-        slopes = sp.Matrix([law.slopes for law in laws])
-        basis = mp.matrix(
-            [
-                [known(slope) for slope in row]
-                for row in sp.Matrix.hstack(*slopes.columnspace(), sp.zeros(len(laws), 1)).tolist()
-            ]
-        )
-        end = mp.zero if self.leading else mp.log(known(self.large))
-        point = mp.zeros(basis.cols, 1)
-        with mp.extradps(mp.dps):
-            for log in mp.linspace(0, end, 2 + int(mp.log(2 + abs(end), 1.5))):
-                offsets = mp.matrix([mp.log(known(law.coefficient)) + known(law.power) * log for law in laws])
-                point = _descend(offsets, basis, point)
-            return mp.fsum(map(mp.exp, offsets + basis * point))
-
-
-def _descend(offsets: Any, basis: Any, point: Any) -> Any:
-    def log_sum(at: Any) -> Any:
-        return mp.log(mp.fsum(map(mp.exp, offsets + basis * at)))
-
-    for _ in range(400):
-        height = log_sum(point)
-        shares = (offsets + basis * point).apply(lambda x, height=height: mp.exp(x - height))
-        gradient = basis.T * shares
-        curvature = basis.T * mp.diag(shares) * basis - gradient * gradient.T
-        # The damping bounds the step where one term hides the others and the curvature vanishes.
-        step = mp.lu_solve(curvature + (mp.norm(gradient) / 20 + mp.sqrt(mp.eps)) * mp.eye(basis.cols), gradient)
-        if (gradient.T * step)[0] < mp.eps**0.6:
-            return point
-        while log_sum(point - step) > height:
-            step /= 2
-        point = point - step
-    raise ArithmeticError("the numerical minimum did not converge")
 
 
 def _unit(constraint: sp.Expr) -> sp.Expr:

@@ -16,7 +16,7 @@ from asymptotics.engine.algebra import same
 from asymptotics.engine.checking import Check, Checker, Reference, read_reference
 from asymptotics.engine.errors import Contradictory
 from asymptotics.engine.evaluation import Definition, Evaluator, accurate
-from asymptotics.engine.merging import Case, Union, essential, merge, relation
+from asymptotics.engine.merging import Case, Union, merge, relation
 from asymptotics.engine.parsing import Condition
 from asymptotics.engine.regions import EVERYWHERE, Region, allowed, restrict
 from asymptotics.engine.rendering import Regime
@@ -76,11 +76,6 @@ class Result:
         if len(set(values)) == 1:
             return values[0]
         return sp.Piecewise(*((value, regime.when) for value, regime in zip(values, self.regimes, strict=True)))
-
-    @property
-    def assumed(self) -> sp.Basic:
-        """The conditions that every regime takes for granted."""
-        return sp.And(*map(relation, essential(self.given, [EVERYWHERE]))).xreplace(self.own_symbols)
 
     @property
     def when(self) -> sp.Basic:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -22,6 +22,7 @@ from asymptotics.theory.spectral import Spectral
 from asymptotics.theory.symbols import NOTATION, N, P, lam, r
 from asymptotics.theory.threshold import Threshold
 
+Algebra = TypeVar("Algebra")
 Derive = Callable[["Setting"], Result]
 
 
@@ -140,12 +141,10 @@ class Setting:
         )
 
 
-_SHARED: dict[Any, Any] = {}
-
-
-def _shared(algebra: Any) -> Any:
-    """Settings that differ in their point alone share the algebra, which does not depend on it."""
-    return _SHARED.setdefault(algebra, algebra)
+@lru_cache(maxsize=64)
+def _shared(algebra: Algebra) -> Algebra:
+    """The first equal object, with what it has worked out: the algebra does not depend on a setting's point."""
+    return algebra
 
 
 def leading_power(case: Case, limit: Limit) -> sp.Expr:

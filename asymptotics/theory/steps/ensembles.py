@@ -13,7 +13,7 @@ from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
-from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform, limiting_value
+from asymptotics.theory.scaling_limit import in_scaled_time, limiting_value, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
 from asymptotics.theory.steps.threshold import undamped
@@ -54,10 +54,11 @@ def gap(setting: Setting) -> Result:
     return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), where=sums, identity=True)
 
 
-def _ensemble_can_win(setting: Setting) -> Result:
+@STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")
+def wins_when_tuned(setting: Setting) -> Result:
     """Whether the gap can be negative where both determinants are positive, as they are at every K that is reached.
 
-    The wide model reaches every K that a member reaches. Past the threshold both end at the same K.
+    The wide model reaches every K that a member reaches.
     """
     closure = setting.closure
     spare = {item: sp.Dummy(positive=True) for item in (N, P, E)}
@@ -67,10 +68,10 @@ def _ensemble_can_win(setting: Setting) -> Result:
     return setting.result(lambda region: (sp.sympify(region.sign(region.resolve(inside)) < 0),))
 
 
-STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > P`")(_ensemble_can_win)
-STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")(
-    _ensemble_can_win
-)
+@STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > P`")
+def wins_past_the_threshold(setting: Setting) -> Result:
+    """There both end at the same K."""
+    return setting["ensemble-tuned"]
 
 
 @STEPS.add(

@@ -64,11 +64,9 @@ def _in_epochs(steps: sp.Expr) -> sp.Expr:
 @STEPS.add("epochs-additive", "the best number of epochs that the additive form implies", "Theorem 2")
 def additive_epochs(setting: Setting) -> Result:
     stop = setting["stop-additive"]
-    return replace(stop, lhs=symbol("epochs_star"), cases=tuple(case.mapped(_times_batch) for case in stop.cases))
-
-
-def _times_batch(part: sp.Basic) -> sp.Basic:
-    return _in_epochs(part) if isinstance(part, sp.Expr) else part
+    return replace(
+        stop, lhs=symbol("epochs_star"), cases=tuple(Case(case.region, _in_epochs(case.value)) for case in stop.cases)
+    )
 
 
 def finite_size_term(setting: Setting, region: Region) -> Term:

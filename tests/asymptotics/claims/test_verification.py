@@ -12,7 +12,6 @@ from asymptotics.claims.lab import CONTINUUM, DISCRETE, Lab
 from asymptotics.claims.verdicts import judge
 from asymptotics.claims.witness import Witness, limit_of
 from numerics import PowerLaw
-from numerics.curve import Curve
 
 CORRECTED = {
     (2, 1.5, 0): {"stop-E"},
@@ -64,7 +63,7 @@ def test_growth_in_e_would_notice_a_cross_loss_that_grows(monkeypatch):
         curve = solve(lab, model, times)
         sectors = curve.sectors.copy()
         sectors[1] += 0.01 * sectors[0]
-        return Curve(sectors, curve.at, curve.error, curve.method)
+        return replace(curve, sectors=sectors)
 
     monkeypatch.setattr(Lab, "curve", leaking)
     entry = asy.verify(claims="growth-E")["growth-E"]

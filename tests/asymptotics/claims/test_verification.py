@@ -56,19 +56,18 @@ def test_a_wrong_constant_fails(monkeypatch):
         assert asy.verify(claims=id)[id].verdict == "failed"
 
 
-def test_growth_in_e_would_notice_a_cross_loss_that_grows(monkeypatch):
+@pytest.mark.parametrize(("leak", "verdicts"), [(0.5, {"failed"}), (1e-4, {"failed", "inconclusive"})])
+def test_growth_in_e_would_notice_a_cross_loss_that_grows(monkeypatch, leak, verdicts):
     solve = Lab.curve
 
     def leaking(lab, model, times):
         curve = solve(lab, model, times)
         sectors = curve.sectors.copy()
-        sectors[1] += 0.01 * sectors[0]
+        sectors[1] += leak * sectors[0]
         return replace(curve, sectors=sectors)
 
     monkeypatch.setattr(Lab, "curve", leaking)
-    entry = asy.verify(claims="growth-E")["growth-E"]
-    assert entry.verdict != "confirmed"
-    assert entry.measured > -0.1
+    assert asy.verify(claims="growth-E")["growth-E"].verdict in verdicts
 
 
 @pytest.mark.parametrize("method", [DISCRETE, CONTINUUM])

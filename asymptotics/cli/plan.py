@@ -124,6 +124,8 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
         if point and point.edges:
             edges = " and ".join(point.edges).replace("_", " ")
             print(f"{name} lies on the edge of the search in {edges}; a better one may lie beyond it.")
+    for line in result.warnings:
+        print(f"warning: {line}")
 
 
 def _described(point: "Point") -> str:

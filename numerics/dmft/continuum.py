@@ -25,9 +25,11 @@ from numerics.progress import track
 from numerics.validation import Floats
 
 # Bulirsch's sequence keeps the extrapolation from amplifying rounding.
-REFINEMENTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+REFINEMENTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 DEPTH, STENCIL = 7, 10
 LONGEST_PERIOD, LONGEST_EPOCH, LAST_EPOCH = 512, 32.0, 1e30
+# Early epochs need only the circle, which can afford a longer period as long as the run has at most this many steps.
+MOST_EARLY_STEPS = 12_000
 
 
 def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: float, method: str) -> Curve:
@@ -39,21 +41,23 @@ def solve_continuum(model: Model, dynamics: ContinuumSGD, epochs: Floats, rtol: 
     if math.isinf(model.data):  # every batch is then infinite too
         flow = solve_flow(model, GradientFlow(), epochs * dynamics.epoch_time, rtol, "auto")
         return replace(flow, at=epochs, unit="epoch")
-    tolerance, cycles = Tolerance.of(model, rtol), list(approximations(model, dynamics))
+    tolerance = Tolerance.of(model, rtol)
     # Late epochs settle at a smaller T than early ones, so each window of epochs stops on its own.
     windows = np.where(epochs < FIRST_EPOCH, -1, window_of(epochs))
     losses, error = np.empty((2, 5, epochs.size))
     for window in track(np.unique(windows), "continuum limit"):
         chosen = windows == window
+        longest = max(LONGEST_PERIOD, MOST_EARLY_STEPS / (epochs[chosen].max() + 1) if window < 0 else 0)
+        cycles = approximations(model, dynamics, longest=longest)
         losses[:, chosen], error[:, chosen] = _limit(cycles, epochs[chosen], tolerance)
     return tolerance.curve(losses, error, epochs, "richardson", "epoch")
 
 
-def _limit(cycles: list[Cycle], epochs: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
+def _limit(cycles: Iterator[Cycle], epochs: Floats, tolerance: Tolerance) -> tuple[Floats, Floats]:
     demand, limit = tolerance.tightened(10), Extrapolation()
     if epochs.max() < FIRST_EPOCH and np.any(epochs % 1):
         # The loss moves fast within an early epoch. A few points cannot follow it, and many amplify rounding.
-        demand, cycles = tolerance.tightened(3000), [cycle for cycle in cycles if cycle.period >= STENCIL]
+        demand, cycles = tolerance.tightened(3000), (cycle for cycle in cycles if cycle.period >= STENCIL)
     for cycle in cycles:
         losses, inherited = _interpolated(cycle, epochs, demand)
         value, change = limit.add(cycle.period, losses)
@@ -64,7 +68,9 @@ def _limit(cycles: list[Cycle], epochs: Floats, tolerance: Tolerance) -> tuple[F
     return value, error
 
 
-def approximations(model: Model, dynamics: ContinuumSGD, frequency: float = 0.0) -> Iterator[Cycle]:
+def approximations(
+    model: Model, dynamics: ContinuumSGD, frequency: float = 0.0, longest: float = LONGEST_PERIOD
+) -> Iterator[Cycle]:
     """Stable discrete problems with more and more steps an epoch, which resolve λ₁ and `frequency`."""
     time, top = dynamics.epoch_time, top_eigenvalue(model.spectrum)
     stiffness = time * max(top, frequency)
@@ -74,7 +80,7 @@ def approximations(model: Model, dynamics: ContinuumSGD, frequency: float = 0.0)
             f"is {stiffness:g}, and the limit is {LONGEST_EPOCH:g}; use SGD with lr = epoch_time·batch/data"
         )
     periods = [math.ceil(stiffness / 1.5) * refinement for refinement in REFINEMENTS]
-    cycles = [Cycle(model, period, time / period) for period in periods if period <= LONGEST_PERIOD]
+    cycles = [Cycle(model, period, time / period) for period in periods if period <= longest]
     finest = Cycle(model, 32 * periods[0], time / (32 * periods[0]))
     if not is_stable(cycles[3]) and not is_stable(finest):
         raise Diverged(

@@ -74,7 +74,7 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
     return losses, np.tile(10 * size * SETTLED * np.maximum.accumulate(losses.max(axis=0)), (5, 1))
 
 
-def _causal_inverse(lower: Floats) -> Floats:
+def _causal_inverse(lower: Floats) -> np.ndarray:
     """The transpose needs no pivoting, which would mix the rounding of a growing loss into its early steps."""
     return np.linalg.inv(lower.T).T
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from numerics.dmft.circle import circle_losses, circle_points
 from numerics.dmft.cycle import Cycle
 from numerics.dmft.late import FIRST_EPOCH, WINDOW, Hyperbola, encloses_slow_modes, late_losses, window_of
-from numerics.dmft.stability import curvature_bound
+from numerics.dmft.stability import curvature_bound, is_stable
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import NotConverged
 from numerics.validation import Floats
@@ -17,6 +18,9 @@ from numerics.validation import Floats
 # Work is counted in pairs of frequencies.
 PAIRS_PER_SECOND, MOST_PAIRS = 1e7, 4e9
 MOST_SWITCH_STEPS = 8192
+# Within this factor of an unstable rate, neighbouring windows are compared. No mode of a rate that is stable to five
+# digits outlasts the step LAST_SEAM.
+NEAR_EDGE, LAST_SEAM = 1.25, 10**6
 OVERSAMPLING = (2.5, 4.0, 8.0, 16.0)
 DIGITS, LEVELS = (9, 12, 15), range(1, 7)
 # A contour past the first level is tried only within these sizes: its pairs, and its pairs for one harmonic.
@@ -57,9 +61,20 @@ def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance,
 
 
 def _window(
-    cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, window: int, vouched: bool
+    cycle: Cycle,
+    epochs: Floats,
+    places: np.ndarray,
+    tolerance: Tolerance,
+    window: int,
+    vouched: bool,
+    *,
+    testing: bool = False,
 ) -> tuple[Floats, Floats]:
-    """The error is the change from the contour with fewer digits."""
+    """The error is the change from the contour with fewer digits.
+
+    When `testing` for missed modes, only the first level counts. A later one may enclose a mode that it leaves out, and
+    so prove nothing about the steps at which the first is accepted.
+    """
     result = None
     for level in _levels(cycle, window, tolerance, vouched):
         coarse = None
@@ -73,6 +88,8 @@ def _window(
                 if (tolerance.met(*result) | (result[1] <= 10 * rounding).all(axis=0)).all():
                     return result
             coarse = fine
+        if testing and result is not None:
+            break
     if result is None:
         raise NotConverged(
             f"slow modes oscillate near epoch {epochs[0]:g}, too weakly damped for any affordable contour; "
@@ -125,9 +142,14 @@ def switch_epoch(cycle: Cycle, tolerance: Tolerance) -> tuple[int, float]:
         if circle_cost(T, _overlap(T, epoch)[-1]) > MOST_PAIRS:
             break
         mismatch = _mismatch(cycle, epoch, tolerance)
-        if mismatch is not None:
-            return epoch, mismatch
-        epoch *= 2
+        if mismatch is None:
+            epoch *= 2
+            continue
+        seams = _seams(cycle, epoch, tolerance.tightened(2))
+        torn = [start for start, gap in seams.items() if gap is None]
+        if not torn:
+            return epoch, max([mismatch, *filter(None, seams.values())])
+        epoch = torn[-1]
     raise NotConverged(
         f"modes may still oscillate after {max(MOST_SWITCH_STEPS, FIRST_EPOCH * 4 * T)} steps, so later steps cannot "
         'be trusted; lower lr or momentum, loosen rtol, or use method="circle" for earlier steps'
@@ -137,8 +159,9 @@ def switch_epoch(cycle: Cycle, tolerance: Tolerance) -> tuple[int, float]:
 def _mismatch(cycle: Cycle, epoch: int, tolerance: Tolerance) -> float | None:
     """A bound on the relative size of what the contour misses from `epoch` on, or None if that is too much."""
     T, steps, half = cycle.period, _overlap(cycle.period, epoch), tolerance.tightened(2)
+    window = int(window_of(np.array(epoch)))
     try:
-        contour, _ = late(cycle, steps // T * 1.0, steps % T, half, epoch)
+        contour, _ = _window(cycle, steps // T * 1.0, steps % T, half, window, True, testing=True)
     except NotConverged:
         return None
     for demand in (tolerance.tightened(1e-3), tolerance.tightened(4)):  # a cheap circle is enough to see a wide gap
@@ -147,6 +170,32 @@ def _mismatch(cycle: Cycle, epoch: int, tolerance: Tolerance) -> float | None:
         if not half.met(losses, gap - error).all():
             return None
     return min(2 * float(np.max(gap / tolerance.scale(losses))), half.rtol)
+
+
+def _seams(cycle: Cycle, switch: int, tolerance: Tolerance) -> dict[int, float | None]:
+    """For the first epoch of each window after `switch`, the gap from the window before, or None if it is too wide.
+
+    Near the edge of stability, or of a resonance, a mode fades so slowly that it can lie inside one contour and outside
+    the next while it still counts. The join cannot see that, since the contour that it tests is right.
+    """
+    T, gaps = cycle.period, dict[int, float | None]()
+    reach = LAST_SEAM
+    if is_stable(replace(cycle, lr=NEAR_EDGE * cycle.lr)):  # a resonance may still lie between the two rates
+        reach = MOST_SWITCH_STEPS if cycle.momentum and T > 1 else 0
+    joining, last = window_of(np.array([switch, reach / T])).tolist()
+    for window in range(joining + 1, last + 1):
+        start = FIRST_EPOCH * WINDOW**window
+        steps = np.add.outer(np.linspace(start * T, start * T * 9 / 8, 16, dtype=int), [0, 1]).ravel()
+        try:
+            (before, doubt), (after, error) = (
+                _window(cycle, steps // T * 1.0, steps % T, tolerance, each, each <= joining, testing=True)
+                for each in (window - 1, window)
+            )
+        except NotConverged:  # the window will be refused if it is asked for
+            continue
+        gap = float(np.max((np.abs(after - before) - doubt - error) / tolerance.scale(before)))
+        gaps[start] = max(2 * gap, 0) if 2 * gap <= tolerance.rtol else None
+    return gaps
 
 
 def _overlap(period: int, epoch: int) -> np.ndarray:

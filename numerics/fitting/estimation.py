@@ -92,7 +92,7 @@ def fit(
     positions = np.vstack([minima[:1], bootstrap.resample(objective, rivals, unit, draws, rng)])
     values = objective.values(positions)
     beyond = bootstrap.tail(objective.law, level, int(unit.max()) + 1)
-    judged = judge(objective, positions, values, beyond)
+    judged = judge(objective, points, positions, values, beyond)
 
     warnings = []
     if (costs <= costs[0] * (1 + 1e-3) + 1e-12).sum() < 2:
@@ -103,6 +103,11 @@ def fit(
         warnings.append(
             f"with fewer than {bootstrap.FEWEST_RUNS} runs the bootstrap resamples stretches of each curve, "
             "so the intervals leave out the scatter between runs"
+        )
+    if draws and beyond * draws < 0.5:
+        warnings.append(
+            f"{draws} draws cannot reach the level {level:g} with these runs, so the intervals are too narrow; "
+            "lower --level, raise --draws or add runs"
         )
     fitted = objective.law.evaluate({name: column[0] for name, column in values.items()}, points.variables)
     missed = np.mean((fitted - points.observed) ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from numerics.fitting.bootstrap import estimate
 from numerics.fitting.objective import Objective
+from numerics.fitting.points import Points
 from numerics.validation import Floats
 
 UNDETERMINED = "other values fit as well"
@@ -54,9 +55,21 @@ def _inside(objective: Objective, position: Floats) -> Floats:
     return np.concatenate([np.maximum(position[:split], 1e-2 * math.exp(objective.log_observed.min())), exponents])
 
 
-def judge(objective: Objective, positions: Floats, values: Mapping[str, Floats], beyond: float) -> dict[str, Parameter]:
+def _blind_to_ensembles(objective: Objective, points: Points) -> set[str]:
+    """The ensemble law's β when no strategy has three sizes: a small offset of one run then moves it anywhere."""
+    strategies = points.variables.get("strategy", np.zeros(points.run.size))
+    sizes = max(np.unique(points.variables["E"][strategies == each]).size for each in np.unique(strategies))
+    betas = {name for term in objective.law.terms if "E" in term.powers for name in term.powers["E"].uses}
+    return betas if sizes < 3 and not objective.fixed else set()
+
+
+def judge(
+    objective: Objective, points: Points, positions: Floats, values: Mapping[str, Floats], beyond: float
+) -> dict[str, Parameter]:
     """`positions` and `values` hold the best fit and then the bootstrap's draws."""
     undetermined = _undetermined(objective, positions[0]) | _undetermined(objective, _inside(objective, positions[0]))
+    if objective.law.knots:
+        undetermined |= _blind_to_ensembles(objective, points)
     flags: dict[str, str] = {}
     for place, name in enumerate(objective.names):
         is_exponent = name in objective.exponents

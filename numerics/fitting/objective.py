@@ -16,18 +16,20 @@ class Objective:
 
     A term's amplitude is its mean over the points. Its coefficient would move by decades with each small change of
     an exponent, whereas the amplitude hardly moves, and reaches its bound of zero exactly when the term is not needed.
+    Amplitudes and observations are in a `unit` near the latter's size, since they share a step with the exponents.
     """
 
     def __init__(self, law: Law, points: Points, fixed: Mapping[str, float], huber: float) -> None:
         self.law, self.fixed, self.huber = law, fixed, huber
-        self.log_observed = np.log(points.observed)
+        self.unit = 10.0 ** int(np.log10(points.observed).mean())
+        self.log_observed = np.log(points.observed / self.unit)
         self.amplitudes = [term.coefficient for term in law.terms if term.coefficient not in fixed]
         self.exponents = [name for name in law.bounds if name not in fixed]
         self.names = self.amplitudes + self.exponents
         bounds = [law.bounds.get(name, (0.0, np.inf)) for name in self.names]
         self.low, self.high = np.reshape(bounds, (-1, 2)).T
         self.free = np.array([term.coefficient not in fixed for term in law.terms])
-        self._held = np.array([fixed.get(term.coefficient, 0.0) for term in law.terms])
+        self._held = np.array([fixed.get(term.coefficient, 0.0) for term in law.terms]) / self.unit
         self._symbols = sorted({symbol for term in law.terms for symbol in term.powers})
         size = points.observed.size
         self._logs = np.log([points.variables[symbol] for symbol in self._symbols]).reshape(-1, size)
@@ -74,6 +76,6 @@ class Objective:
         """Every parameter of the law, one entry a position."""
         split = len(self.amplitudes)
         scales = np.array([self.shapes(position[None, split:])[1][0, self.free] for position in positions])
-        free = np.hstack([positions[:, :split] * scales, positions[:, split:]])
+        free = np.hstack([positions[:, :split] * scales * self.unit, positions[:, split:]])
         held = {name: np.full(len(positions), value) for name, value in self.fixed.items()}
         return held | dict(zip(self.names, free.T, strict=True))

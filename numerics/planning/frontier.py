@@ -1,15 +1,18 @@
 """The best plan at each budget, the loss that no budget beats, and the point where more compute stops paying."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.dmft.cycle import Cycle
 from numerics.dmft.flow import LATEST
 from numerics.dmft.flow_closure import Closure
 from numerics.dmft.flow_minimum import onset
 from numerics.dmft.sampled_minimum import flow_equivalent, is_marched
+from numerics.dmft.stability import is_stable
 from numerics.dynamics import LAST_STEP, SGD, steps_per_epoch
 from numerics.errors import Diverged
 from numerics.model import Model
@@ -50,6 +53,7 @@ class Plan:
     frontier: tuple[Point, ...]
     floor: float
     enough: Point | None
+    warnings: tuple[str, ...] = ()
 
     @property
     def best(self) -> Point:
@@ -109,7 +113,18 @@ def plan(
     if flow and max_steps is None:  # the search has a last step, and unlimited compute has none
         floor = min(floor, landscape.loss(replace(unlimited, steps=math.inf)))
     reached = enough.excess <= (1 + within) * unlimited.excess
-    return Plan(frontier, floor, _point(landscape, _cost(landscape, enough), enough) if reached else None)
+    cheap = _point(landscape, _cost(landscape, enough), enough) if reached else None
+    return Plan(frontier, floor, cheap, _warnings(model, sgd, frontier[-1]) if flow else ())
+
+
+def _warnings(model: Model, sgd: SGD, best: Point) -> tuple[str, ...]:
+    """Gradient flow never diverges, so it can advise a run that SGD cannot follow."""
+    period = min(round(model.data / sgd.batch), LAST_STEP)
+    advised = replace(model, width=best.width, data=period * sgd.batch)
+    with suppress(ValueError):  # too many modes ring to tell
+        if not is_stable(Cycle(advised, period, float(sgd.lr), best.weight_decay, sgd.momentum)):
+            return (f"SGD would diverge in the best plan at lr = {sgd.lr:g}; lower lr, raise batch, or use --sgd",)
+    return ()
 
 
 def _choices(name: str, values: ArrayLike | None, *, whole: bool) -> Floats | None:
@@ -132,7 +147,7 @@ def _last_step(model: Model, sgd: SGD, flow: bool, max_steps: int | None) -> flo
     closure = Closure(model, 1 / LATEST)
     if sgd.lr >= (edge := 2 * (1 + sgd.momentum) / closure.rule.eigenvalues[0]):
         raise Diverged(f"lr = {sgd.lr:g} is unstable at any width and batch; lower it to well under {edge:.3g}")
-    last = math.ceil(AFTER_ONSET * onset(closure) / flow_equivalent(sgd)[0])
+    last = math.ceil(min(AFTER_ONSET * onset(closure) / flow_equivalent(sgd)[0], 1e300))
     if not flow:
         steps_per_epoch(model, sgd)
         last = min(last, MARCHED_STEPS if is_marched(model, sgd) else LAST_STEP)
@@ -142,7 +157,7 @@ def _last_step(model: Model, sgd: SGD, flow: bool, max_steps: int | None) -> flo
 def _enough(landscape: Landscape, unlimited: Trial, within: float, cheapest: float) -> Trial:
     """Bisect on the budget for the cheapest plan near the floor. If there is none, return the best at the largest."""
     goal = (1 + within) * unlimited.excess
-    top = min(MOST_COMPUTE, landscape.last_step * landscape.sgd.batch * width_range(landscape)[-1] * 1e9)
+    top = min(MOST_COMPUTE, landscape.last_step * landscape.sgd.batch * float(width_range(landscape)[-1]) * 1e9)
     budgets = (cheapest * 10.0 ** np.arange(math.log10(top / cheapest))).tolist()
     seeds = survey(landscape, budgets)
     index = next((i for i, found in enumerate(seeds) if min(found).excess <= 1.1 * goal), len(budgets) - 1)

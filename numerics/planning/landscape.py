@@ -56,11 +56,11 @@ class Landscape:
         # The steps that all members together may take.
         totals = np.array([budget if math.isinf(budget) else budget // (width * self.sgd.batch) for budget in budgets])
         sizes = SMALL_ENSEMBLES if self.ensembles is None else self.ensembles
-        last = math.floor(min(span[1], self.last_step, totals.max() / sizes[0]))
+        last = np.floor(min(span[1], self.last_step, totals.max() / sizes[0]))
         nothing = Trial(math.inf, 1, width, 1, weight_decay)
         if last < 1:
             return [nothing] * len(budgets)
-        first = max(1, math.floor(min(span[0], last)))
+        first = max(1.0, np.floor(min(span[0], last)))
         grid = np.geomspace(first, last, 2 + int(per_decade * math.log10(last / first))).round()
         ends = np.floor(totals[:, None] / sizes).ravel()
         steps = np.union1d(grid, ends[(first <= ends) & (ends <= last)])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from numerics.dynamics import SGD, ContinuumSGD, GradientFlow, checked_times
+from numerics.dynamics import ContinuumSGD, Dynamics, checked_times
 from numerics.model import Model
 from numerics.progress import track
 from numerics.simulator.costs import affordable_cost
@@ -23,7 +23,7 @@ TASK_SECONDS = 0.2
 
 def simulate(
     model: Model,
-    dynamics: GradientFlow | SGD,
+    dynamics: Dynamics,
     at: ArrayLike,
     *,
     members: int = 2,

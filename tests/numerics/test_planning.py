@@ -99,3 +99,10 @@ def test_bad_input_names_its_cause(sgd, options, message):
 def test_an_unstable_rate_is_refused(lr, flow):
     with pytest.raises(nm.Diverged, match="lower"):
         nm.plan(TASK, nm.SGD(lr, 2), data=8, flow=flow, widths=[8, 16], weight_decays=0)
+
+
+def test_a_large_data_set_may_need_more_steps_than_an_int64_holds():
+    found = nm.plan(nm.PowerLaw(2, 3), SGD, data=1e8, compute=1e40, widths=1e8, ensembles=1, weight_decays=0)
+    stop = nm.best_stop(nm.Model(nm.PowerLaw(2, 3), 1e8, 1e8), nm.GradientFlow())
+    assert found.best.steps > 2**64
+    assert (SGD.lr * found.best.steps, found.best.loss) == pytest.approx((stop.at, stop.loss), rel=0.01)

@@ -52,3 +52,9 @@ def test_failures_take_one_line(tauberian, flags, status, message):
     outcome = tauberian("plan", *flags)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (status, "", 1)
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(("lr", "warned"), [(1.9, True), (0.1, False)])
+def test_a_plan_under_gradient_flow_says_if_sgd_would_diverge(tauberian, lr, warned):
+    choices = ("--width", 32, "--ensemble", 1, "--weight-decay", 0, "--compute", 1e4)
+    assert ("SGD would diverge" in tauberian("plan", "--data", 16, "--batch", 1, "--lr", lr, *choices).out) == warned

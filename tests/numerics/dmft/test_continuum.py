@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import numerics as nm
+from numerics.dmft import continuum
 from tests.numerics.dmft.sgd_problems import assert_meets, assert_within_errors, reference
 
 MODEL = nm.Model(nm.PowerLaw(2, 1.5), 200, 256, 0.2)
@@ -28,6 +29,13 @@ def test_error_bounds_the_distance_to_a_tighter_solution(epoch_time):
     at = np.random.default_rng(0).uniform(0, 4, 12)
     loose, tight = (nm.solve(MODEL, nm.ContinuumSGD(epoch_time), at, rtol=rtol) for rtol in (1e-4, 1e-7))
     assert_within_errors(loose, tight)
+
+
+def test_early_epochs_refine_past_the_longest_period_of_late_ones(monkeypatch):
+    model, dynamics = nm.Model(MODEL.spectrum, 16, 16, 0.5), nm.ContinuumSGD(2.0)
+    expected = nm.solve(model, dynamics, 5.986).test()
+    monkeypatch.setattr(continuum, "LONGEST_PERIOD", 16)
+    assert nm.solve(model, dynamics, 5.986).test() == pytest.approx(expected, rel=1e-6)
 
 
 def test_discrete_sgd_approaches_the_continuum_at_first_order():

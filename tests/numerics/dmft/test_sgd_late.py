@@ -55,6 +55,21 @@ def test_the_circle_takes_over_where_a_fading_mode_spoils_the_contour():
     assert curve.test()[0] == pytest.approx(marched.test()[0], rel=1e-6)
 
 
+def test_the_join_tests_the_contour_that_later_steps_use():
+    """Two close eigenvalues beat near the edge. Only a straighter contour encloses that, and epoch 16 calls for one."""
+    rng = np.random.default_rng(106)
+    rng.integers(5)
+    spectrum = nm.Spectrum(10 ** rng.uniform(-2, 0, 20), rng.normal(size=20))
+    model, sgd, at = nm.Model(spectrum, 100, 128, 2.0), nm.SGD(1.6434, 64, 0.01), [128, 260, 400]
+    assert_within_errors(*(nm.solve(model, sgd, at, method=method) for method in ("contour", "circle")))
+
+
+def test_a_mode_that_only_the_first_window_encloses_moves_the_switch():
+    model, at = nm.Model(nm.PowerLaw(2, 3), 100, 24, 2.0), np.arange(384, 480)
+    sgd = nm.SGD(1.6483, 8, 0.01, 0.5)
+    assert_within_errors(*(nm.solve(model, sgd, at, method=method) for method in ("contour", "circle")))
+
+
 def test_an_oscillation_that_outlasts_every_affordable_circle_is_reported():
     with pytest.raises(nm.NotConverged, match="oscillate"):
         nm.solve(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999), 10**9)

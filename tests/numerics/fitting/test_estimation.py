@@ -74,6 +74,22 @@ def test_copying_the_points_of_each_run_does_not_narrow_the_intervals():
     assert often.high - often.low == pytest.approx(once.high - once.low, rel=0.3)
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1e9])
+def test_the_unit_of_the_loss_does_not_matter(unit):
+    scaled = {name: value * (1 if name.startswith("delta") else unit) for name, value in TRUTH.items()}
+    fit = nm.fit(make_runs(lambda *setting: additive(*setting, scaled)), fix={"c1": scaled["c1"]}, draws=0, starts=12)
+    assert values(fit) == pytest.approx(scaled, rel=1e-5, abs=0)
+
+
+def test_two_ensemble_sizes_do_not_identify_beta():
+    runs = ensemble_runs(noise=0.003)
+    assert {"beta[init]", "c[init]"} <= flagged(nm.fit(runs[runs["members"] < 3], "ensemble", **QUICK)).keys()
+
+
+def test_a_level_that_the_draws_cannot_reach_is_warned_of():
+    assert "too narrow" in nm.fit(make_runs(noise=0.003), level=0.999, **QUICK).warnings[-1]
+
+
 def test_spikes_hardly_move_the_fit():
     runs = make_runs()
     runs.loc[::37, "val_loss"] *= 3

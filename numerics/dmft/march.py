@@ -88,13 +88,15 @@ def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
         losses, *matrices = _solve(model, sgd, rule, theta, order)
         require_finite(losses)
         # Rounding enters through amplitudes, which are as large as the root of the largest loss so far.
-        test = np.abs(losses[0])
-        rounding = 1e-15 * size * np.sqrt(test) * np.sqrt(np.maximum.accumulate(test))
-        change = np.abs(losses - previous).max(axis=0) * np.ones((5, 1))
+        test = np.abs(losses[[0, 1, 0, 1, 0]])
+        rounding = 1e-15 * size * np.sqrt(test) * np.sqrt(np.maximum.accumulate(test, axis=1))
+        # The sectors share their largest relative change. At an unstable rate the cross loss can be far the smaller.
+        changes = np.abs(losses - previous)
+        change = np.maximum(changes, changes.max(axis=0) * np.clip(test / (test[0] + 1e-300), 1e-300, 1))
         if rule.trace is fine.trace:
             change[:] = 0
         previous, error = losses, np.maximum(change, _neighbours(change)) + rounding
-        if (tolerance.met(losses, error) | (error[0] <= 4 * rounding)).all():
+        if (tolerance.met(losses, error) | (error <= 4 * rounding).all(axis=0)).all():
             break
     return Marched(losses, error, *matrices)
 

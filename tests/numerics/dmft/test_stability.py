@@ -86,6 +86,13 @@ def test_reshuffling_at_an_unstable_rate_gives_the_true_growing_loss(lr, momentu
     np.testing.assert_allclose(curve.sectors, literal.sectors, rtol=1e-6)
 
 
+def test_a_cross_loss_is_not_lost_beside_a_far_larger_growing_one():
+    model, sgd = nm.Model(SMALL.spectrum, 100, 40), nm.SGD(1.5, 1, order="reshuffle", shared_order=False)
+    curve, literal = nm.solve(model, sgd, 45), nm.solve(model, sgd, 45, method="dense", rtol=1e30)
+    assert curve.test()[0] > 1e10 * curve.test(math.inf)[0]
+    assert curve.test(math.inf) == pytest.approx(literal.test(math.inf), rel=1e-6)
+
+
 def test_resampling_at_an_unstable_rate_is_diverged():
     with pytest.raises(nm.Diverged, match="largest stable rate"):
         nm.solve(SMALL, nm.SGD(1.5, 4, order="resample"), 20)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asymptotics.claims.witness import Witness, slope
+from asymptotics.claims.witness import FEWEST_POINTS, Witness, slope
 from numerics.progress import track
 from numerics.validation import vector
 
@@ -45,6 +45,8 @@ class Claim:
 def own_witness(claim: Claim, measure: Callable[[float], Any]) -> Witness:
     default = np.logspace(2, 8, 13) ** (1 if claim.limit else -1)
     x = default if claim.at is None else vector("at", claim.at, least=0)
+    if np.unique(x).size < FEWEST_POINTS:
+        raise ValueError(f"the claim {claim.id!r} needs at least {FEWEST_POINTS} distinct values in at")
     y = np.concatenate(
         [vector(f"what {claim.id!r} measures at {at:g}", measure(float(at))) for at in track(x, claim.id)]
     )

@@ -11,7 +11,7 @@ import sympy as sp
 from threadpoolctl import threadpool_limits
 
 import numerics as nm
-from asymptotics.claims.catalogue import CATALOGUE, EXPONENT, PAPER, VALUE, Amplitude, Listed
+from asymptotics.claims.catalogue import CATALOGUE, EXPONENT, PAPER, VALUE, YES_OR_NO, Amplitude, Listed
 from asymptotics.claims.claim import Claim, own_witness
 from asymptotics.claims.lab import CONTINUUM, DISCRETE, FLOW, Lab
 from asymptotics.claims.ledger import Entry, Ledger
@@ -111,11 +111,14 @@ class Trial:
 
     def own(self, claim: Claim) -> Entry:
         stated, derived = self._number(claim.stated), self._number(claim.derived)
-        if claim.measure is None:
-            listed = _listed(claim.id)
-            kind, witnesses = listed.kind, self._witnesses(listed)
-        else:
-            kind, witnesses = EXPONENT, (own_witness(claim, claim.measure),)
+        kind = EXPONENT if claim.measure else _listed(claim.id).kind
+        if not all(
+            isinstance(value, bool if kind == YES_OR_NO else float) for value in (stated, derived) if value is not None
+        ):
+            raise ValueError(
+                f"the claim {claim.id!r} takes {'True or False' if kind == YES_OR_NO else 'a real number'}"
+            )
+        witnesses = (own_witness(claim, claim.measure),) if claim.measure else self._witnesses(_listed(claim.id))
         formula = str(claim.derived) if isinstance(claim.derived, str | sp.Expr) else None
         verdict, reason = judge(stated, derived, witnesses, None)
         return Entry(claim.id, claim.title, "user", kind, stated, derived, formula, witnesses, None, verdict, reason)

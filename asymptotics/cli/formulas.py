@@ -13,11 +13,11 @@ Given = Annotated[
 ]
 
 
-def regime_fields(regime: "Regime") -> dict[str, str]:
+def regime_fields(regime: "Regime") -> dict[str, str | None]:
     """Each value but the LaTeX is text that sympy parses."""
     from asymptotics.engine.printing import Text
 
-    when, remainder = (Text().doprint(part) for part in (regime.when, regime.remainder))
+    when, remainder = (None if part is None else Text().doprint(part) for part in (regime.when, regime.remainder))
     return {"when": when, "formula": regime.formula, "remainder": remainder, "latex": regime.latex()}
 
 

@@ -1,5 +1,6 @@
 """`balance`: the minimum of a sum of power laws, and where it lies, as another variable grows."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -83,9 +84,14 @@ class Optimum(Result):
             for name, exponent in phase.exponents.items():
                 scale = f"    {name} ~ {rendering.words(self.limit.variable**exponent) if self.limit else exponent}"
                 lines.append(
-                    scale + (f",   {name} ≈ {rendering.words(phase.optimum[name])}" if name in phase.optimum else "")
+                    scale
+                    + (
+                        f",   {name} ≈ {rendering.words(_decimal(phase.optimum[name]))}"
+                        if name in phase.optimum
+                        else ""
+                    )
                 )
-            lines.append(f"    minimum = {phase}")
+            lines.append(f"    minimum = {replace(phase, terms=tuple(map(_decimal, phase.terms)))}")
         return "\n".join(lines)
 
     __repr__ = __str__
@@ -97,16 +103,26 @@ class Optimum(Result):
         return phase_diagram(self, ax, ranges)
 
 
+def _decimal(term: sp.Expr) -> sp.Expr:
+    """A long exact constant as a decimal, for reading."""
+    number, rest = term.as_independent(*term.free_symbols, as_Add=False)
+    return number.evalf(6) * rest if number.is_number and len(str(number)) > 24 else term
+
+
 def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit: Limit, region: Region) -> Answer:
     programme = Programme.of(total, units, over, limit.variable, region)
     laws, places = minimise(programme.laws, programme.variables, over, region)
-    power = region.largest(law.power for law in laws)
-    constants = [law.coefficient for law in laws if law.power == power]
-    coefficient = OPEN_CONSTANT if None in constants else sp.Add(*constants)
-    smaller = Expander(limit, region, 0).collect([], [Order(law.power) for law in laws if law.power != power])
+    level, like = programme.level(laws, region), defaultdict(list)
+    for law in laws:
+        like[law.power].append(law.coefficient)
+    kept = [power for power in like if region.sign(power - level) >= 0]
+    value = sum(
+        (OPEN_CONSTANT if None in like[power] else sp.Add(*like[power])) * limit.variable**power for power in kept
+    )
+    smaller = Expander(limit, region, 0).collect([], [Order(power) for power in like if power not in kept])
     optimum = [sp.Tuple(law.coefficient or 0, limit.variable**law.power) for law in places]
-    details = sp.Tuple(power, sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
-    return coefficient * limit.variable**power, limit.bound(smaller.errors), details
+    details = sp.Tuple(region.largest(kept), sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
+    return value, limit.bound(smaller.errors), details
 
 
 def _unit(constraint: sp.Expr) -> sp.Expr:

@@ -67,10 +67,12 @@ class Implicit:
             }
             for heading in (1, -1)
         }
+        if not all(terms for leads in ends.values() for terms in leads.values()):
+            raise Unsupported(f"a term is exponentially small in {self.unknown}, so a root may grow as a logarithm")
         found = [
             balance
             for heading, leads in ends.items()
-            for balance in self._extreme(heading, {power: terms[0] for power, terms in leads.items() if terms})
+            for balance in self._extreme(heading, {power: terms[0] for power, terms in leads.items()})
         ]
         top = self.region.largest(layers)
         signs = {self.region.sign(term.coefficient) for leads in ends.values() for term in leads[top]}

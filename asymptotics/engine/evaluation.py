@@ -14,6 +14,7 @@ from asymptotics.engine.summation import infinite_sum
 
 ROUGH_DIGITS = 8
 LARGEST_LOG = 2048
+SINGULAR = "the general formula is singular at these values; put them into the input, and work it out again"
 
 
 @dataclass(frozen=True)
@@ -223,8 +224,10 @@ def measured(expr: sp.Expr, known: Evaluator, digits: int) -> tuple[Any, Any]:
         with mp.workdps(precision):
             try:
                 results.append(known.given({})(expr))
-            except ZeroDivisionError:
-                raise ValueError("the formula divides by zero at these values") from None
+            except (ZeroDivisionError, ValueError) as error:
+                if isinstance(error, ValueError) and "pole" not in str(error):  # mpmath's word for it
+                    raise
+                raise ValueError(SINGULAR) from None
     return results[1], max(abs(results[1] - results[0]), abs(results[1]) * mp.mpf(10) ** -(digits + 3))
 
 

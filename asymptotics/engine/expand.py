@@ -1,28 +1,62 @@
 """`expand_sum`: the expansion of a sum over modes in a large or small parameter."""
 
+from itertools import count, islice
 from typing import Any
 
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.algebra import summands
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.mellin import CUTOFF
 from asymptotics.engine.problem import Answer, answer, in_every_regime, read_given, read_limit, read_terms
 from asymptotics.engine.regions import Region, allowed
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Limit
+from asymptotics.engine.summands import Splitter
 from asymptotics.engine.sums import SumExpander
 
 
+def _without_exponential(total: sp.Sum, variable: sp.Symbol) -> tuple[sp.Expr, sp.Sum]:
+    """Take out a factor such as exp(−γr), which no series in r can hold."""
+    index, outside, inside = total.variables[0], sp.S.One, sp.S.One
+    for factor in sp.Mul.make_args(sp.factor_terms(total.function) if total.function.is_Add else total.function):
+        if isinstance(factor, sp.exp):
+            constant, moving = sp.Add(*summands(factor.exp, {index})).as_independent(index, as_Add=True)
+            if constant.has(variable):
+                outside, factor = outside * sp.exp(constant), sp.exp(moving)
+        inside *= factor
+    return (sp.S.One, total) if outside == 1 else (outside, sp.Sum(inside, *total.limits))
+
+
+def _first_summands(total: sp.Sum, limit: Limit, region: Region, terms: int) -> Answer:
+    """With exp(−r k^b) in every piece, each term of the sum swamps the next."""
+    index = total.variables[0]
+    pieces = Splitter(index, limit.variable, region).pieces(total.function)
+    shapes = {(piece.kernel, piece.scale, piece.steepness) for piece in pieces}
+    if len(shapes) > 1 or pieces[0].kernel != CUTOFF or any(piece.weight.has(sp.exp) for piece in pieces):
+        raise Unsupported("the sum is smaller than every power, and has more than one exponential; expand each apart")
+    first = list(islice((term for k in count(1) if (term := total.function.subs(index, k)) != 0), terms + 1))
+    return sp.Add(*first[:terms]), sp.factor_terms(first[terms]).as_independent(limit.variable, as_Add=False)[1]
+
+
 def sum_expansion(total: sp.Sum, limit: Limit, region: Region, terms: int) -> Answer:
-    total = region.resolve(total)
-    expander = SumExpander(limit, region, terms)
-    series = expander.deepen(lambda deeper: deeper.expand(total))
+    total, expander = region.resolve(total), SumExpander(limit, region, terms)
+    outside, inner = _without_exponential(total, limit.variable)
+    if outside != 1 and not all(_unbounded(item.exp, expander) for item in outside.atoms(sp.exp)):
+        outside, inner = sp.S.One, total
+    series = expander.deepen(lambda deeper: deeper.expand(inner))
     if not (series.errors and series.finished):
-        return answer(limit, series)
-    if series.terms:
-        return limit.expr(series), expander.beyond_all_orders(total)
-    # Nothing is as large as a power, so each term of the sum swamps the next.
-    first = [term for k in range(1, terms + 3) if (term := total.function.subs(total.variables[0], k)) != 0]
-    return sp.Add(*first[:terms]), first[terms].as_independent(limit.variable)[1]
+        value, remainder = answer(limit, series)
+    elif series.terms:
+        value, remainder = limit.expr(series), expander.beyond_all_orders(inner)
+    else:
+        value, remainder = _first_summands(inner, limit, region, terms)
+    return tuple(sp.Add(*(outside * term for term in sp.Add.make_args(part))) for part in (value, remainder))
+
+
+def _unbounded(exponent: sp.Expr, expander: SumExpander) -> bool:
+    return expander.region.sign(expander.expand(exponent).lead.power) > 0
 
 
 def expand_sum(

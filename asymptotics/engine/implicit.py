@@ -5,6 +5,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.algebra import summands
 from asymptotics.engine.dominant import Implicit
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation import Root
@@ -13,6 +14,15 @@ from asymptotics.engine.regions import Region, allowed
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Limit, Series
 from asymptotics.engine.sums import SumExpander
+
+
+def _without_poles(residual: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
+    """A root may approach a pole, where no balance of powers would find it."""
+    for power in residual.xreplace(dict.fromkeys(residual.atoms(sp.Sum), sp.Dummy())).atoms(sp.Pow):
+        signs = {term.could_extract_minus_sign() for term in sp.Add.make_args(power.base)}
+        if power.base.has(unknown) and len(signs) > 1 and power.exp.is_Integer and power.exp < 0:
+            residual = sp.Add(*(term / power for term in summands(residual, {unknown})))
+    return residual
 
 
 def root_series(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Series:
@@ -41,6 +51,7 @@ def solve_implicit(
     limit, terms = read_limit(large, small), read_terms(terms)
     if sought == limit.variable or not {sought, limit.variable} <= residual.free_symbols:
         raise ValueError(f"the equation must hold two distinct symbols, {sought} and {limit.variable}; check the names")
+    residual = _without_poles(residual, sought)
     conditions = read_given(given, (sought, limit.variable))
     cases = in_every_regime(
         lambda region: answer(limit, root_series(residual, sought, limit, region, terms)), allowed(conditions)

@@ -9,15 +9,15 @@ import sympy as sp
 from asymptotics.engine import parsing
 from asymptotics.engine.algebra import rational
 from asymptotics.engine.contour import Inverse
-from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.problem import Answer, answer, in_every_regime, read_given, read_terms
 from asymptotics.engine.regions import LOG, Region, allowed, restrict
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Order, Series, Term
+from asymptotics.engine.stability import require_decay
 from asymptotics.engine.sums import SumExpander
 from asymptotics.engine.transforms import time_coefficient
 
-SLOWNESS = Limit(sp.Dummy("slowness", positive=True))  # every frequency is divided by it
+SLOWNESS = Limit(sp.Symbol("1/frequency", positive=True))  # every frequency is divided by it
 
 
 def in_time(series: Series, frequencies: Sequence[sp.Symbol], expander: Expander) -> Series:
@@ -30,28 +30,12 @@ def in_time(series: Series, frequencies: Sequence[sp.Symbol], expander: Expander
     return expander.collect(terms, [error.times(shift) for error in series.errors])
 
 
-def _refuse_fast_poles(transform: sp.Expr, frequencies: Sequence[sp.Symbol], region: Region) -> None:
-    """A pole that does not decay outlasts every power of time, and no low-frequency term shows it."""
-    brackets = {item.base for item in transform.atoms(sp.Pow) if not (item.exp.is_Integer and item.exp > 0)}
-    for bracket in brackets | {item.args[0] for item in transform.atoms(sp.log)}:
-        inside = [item for item in frequencies if bracket.has(item)]
-        if len(inside) != 1 or not bracket.is_Add or not bracket.is_polynomial(*inside) or transform.has(sp.Sum):
-            continue
-        upper, lower = (sp.Poly(bracket, *inside).terms_gcd()[1].all_coeffs()[start::2] for start in (0, 1))
-        side = region.sign(upper[0])
-        while lower:  # Routh's test
-            if region.sign(lower[0]) != side:
-                raise Unsupported(f"{bracket} has a root that does not decay, so low frequencies do not set late times")
-            padded = [*lower[1:], sp.S.Zero]
-            upper, lower = lower, [x - upper[0] * y / lower[0] for x, y in zip(upper[1:], padded, strict=False)]
-
-
 def invert(transform: Any, frequency: Any = "p", *, time: Any = "u", terms: int = 2, given: Any = None) -> Result:
     """The late-time expansion of the function whose Laplace transform is `transform`, with p = iω.
 
     With a pair of frequencies, it is that of C(u, u) from C(p, p'). `transform` is a formula, or a result that is an
-    expansion in small p. Whole powers p⁰, p¹, … leave no trace. The method takes p = 0 to be the rightmost
-    singularity; a polynomial denominator is tested for that.
+    expansion in small p. Whole powers p⁰, p¹, … leave no trace. The method needs p = 0 to be the rightmost
+    singularity, and refuses a transform for which it cannot show that.
 
     >>> invert("1/(p q (sqrt(p) + sqrt(q)))", ("p", "q")).expr.factor()
     -2*sqrt(u)*(-2 + sqrt(2))/sqrt(pi)
@@ -77,7 +61,9 @@ def invert(transform: Any, frequency: Any = "p", *, time: Any = "u", terms: int 
 
     def compute(value: sp.Expr, remainder: sp.Expr, region: Region) -> Answer:
         value, remainder = region.resolve(value), region.resolve(remainder)
-        _refuse_fast_poles(value, frequencies, region)
+        require_decay(
+            region.resolve(source.reference) if isinstance(source.reference, sp.Expr) else value, frequencies, region
+        )
         bounds = sp.Add.make_args(remainder) if remainder != 0 else ()
         dropped = Series((), tuple(Limit(frequencies[0], -1).order(bound) for bound in bounds))
 

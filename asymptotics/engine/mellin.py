@@ -116,7 +116,21 @@ def searched(function: sp.Expr, region: Region) -> Kernel:
     """Any other f(X), if sympy finds its transform and the poles of that can be listed."""
     transform, lower, upper = _search(function)
     transform = sp.Mul(*map(_as_gammas, sp.Mul.make_args(transform)))
-    edge = lower if lower.is_finite else sp.Min(upper, 0) - 1
+    # The contour may be moved past the poles only if the transform falls exponentially up the strip.
+    sample = dict.fromkeys(transform.free_symbols - {S}, sp.Rational(11, 7))
+    near, far = (abs(transform.subs(sample | {S: sp.Rational(1, 7) + height * sp.I}).evalf()) for height in (40, 80))
+    if not far < 1e-6 * near:
+        raise Unsupported(f"unsupported summand: {_named(function)} oscillates or has a kink, so poles miss part of it")
+    # sympy's strip is not always right, so a split of the poles counts only if it reproduces f at both ends.
+    stated = lower if lower.is_finite else sp.Min(upper, 0) - 1
+    for edge in (stated, *(sp.Rational(j, 2) - sp.Rational(1, 100) for j in (0, 1, -1, 2, -2))):
+        kernel = _split_at(edge, transform, function, region)
+        if all(_reproduces(kernel, function, side, region) for side in (-1, 1)):
+            return kernel
+    raise Unsupported(f"unsupported summand: sympy's Mellin transform does not reproduce {_named(function)}")
+
+
+def _split_at(edge: sp.Expr, transform: sp.Expr, function: sp.Expr, region: Region) -> Kernel:
     sides: dict[int, list[Poles]] = {-1: [], 1: []}
     for factor in sp.Mul.make_args(transform):
         for start, step in _poles_of(factor, function):
@@ -125,12 +139,16 @@ def searched(function: sp.Expr, region: Region) -> Kernel:
                 sides[side].append(Poles(start, _ZERO))
                 start = rational(start + step)
             sides[side].append(Poles(start, heading * step))
-    # The contour may be moved past the poles only if the transform falls exponentially up the strip.
-    sample = dict.fromkeys(transform.free_symbols - {S}, sp.Rational(11, 7))
-    near, far = (abs(transform.subs(sample | {S: sp.Rational(1, 7) + height * sp.I}).evalf()) for height in (40, 80))
-    if not far < 1e-6 * near:
-        raise Unsupported(f"unsupported summand: {_named(function)} oscillates or has a kink, so poles miss part of it")
     return Kernel(transform, tuple(sides[-1]), tuple(sides[1]))
+
+
+def _reproduces(kernel: Kernel, function: sp.Expr, side: int, region: Region) -> bool:
+    """Whether the nearest poles on one side give f far out on that side."""
+    x, poles = sp.Integer(10) ** (12 * side), kernel.poles(side, 4, region)[0]
+    series = sum(c * x**-pole * (-sp.log(x)) ** i for pole in poles for i, c in kernel.local(side, pole).items())
+    sample = dict.fromkeys(function.free_symbols - {X}, sp.Rational(11, 7))
+    exact, found = (sp.S(item).subs(sample).evalf(30, subs={X: x}) for item in (function, series))
+    return bool(abs(exact - found) <= 1e-3 * abs(exact) + (0 if found else 1e-60))
 
 
 def _as_gammas(factor: sp.Expr) -> sp.Expr:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from keyword import iskeyword
 from typing import Any
 
 import sympy as sp
@@ -40,6 +41,12 @@ def _gains_first(expr: sp.Expr) -> list[sp.Expr]:
 class Text(StrPrinter):
     """Text that sympy parses."""
 
+    def _print_Symbol(self, expr: sp.Symbol) -> str:
+        return f"Symbol('{expr.name}')" if iskeyword(expr.name) else expr.name
+
+    def _print_Exp1(self, expr: sp.Expr) -> str:
+        return "exp(1)"  # E is a symbol here
+
     def _print_Add(self, expr: sp.Expr, order: None = None) -> str:
         return joined(self._print(term) for term in _gains_first(expr))
 
@@ -71,6 +78,9 @@ class Words(Text):
 
     def doprint(self, expr: Any) -> str:
         return re.sub(r"_prime\b", "'", super().doprint(expr)).replace("**", "^")
+
+    def _print_Symbol(self, expr: sp.Symbol) -> str:
+        return expr.name
 
     def _print_zeta_derivative(self, expr: sp.Expr) -> str:
         return "zeta" + "'" * int(expr.args[0]) + f"({self._print(arranged(expr.args[1]))})"

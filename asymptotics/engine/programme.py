@@ -55,10 +55,15 @@ class Programme:
             raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
         return cls([Law(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
 
+    def level(self, settled: list[Law], region: Region) -> sp.Expr:
+        """The order, at the minimum, of the part that the variables can change."""
+        moving = [new.power for old, new in zip(self.laws, settled, strict=True) if not old.constant]
+        return region.largest(moving or [law.power for law in settled])
+
 
 @dataclass(frozen=True)
 class Minimum(Definition):
-    """The minimum of `expr` over `over`, subject to units = 1; with `leading`, the constant of its leading order."""
+    """The minimum of `expr` over `over`, subject to units = 1; with `leading`, the constant at `Programme.level`."""
 
     units: sp.Tuple
     over: sp.Tuple
@@ -79,10 +84,12 @@ class Minimum(Definition):
         exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
         large = self.large if self.large.is_Symbol else sp.Dummy()
         exact.pop(large, None)
-        laws = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, EVERYWHERE).laws
+        programme = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, EVERYWHERE)
+        laws = programme.laws
         if self.leading:
-            powers = [law.power for law in minimise(laws, [], [], EVERYWHERE)[0]]
-            laws = [law for law, power in zip(laws, powers, strict=True) if power == max(powers)]
+            settled = minimise(laws, [], [], EVERYWHERE)[0]
+            level = programme.level(settled, EVERYWHERE)
+            laws = [law for law, new in zip(laws, settled, strict=True) if new.power == level]
         slopes = sp.Matrix([law.slopes for law in laws])
         # Independent directions only; the zero column keeps the matrix whole when every term is constant.
         columns = sp.Matrix.hstack(*slopes.columnspace(), sp.zeros(len(laws), 1))

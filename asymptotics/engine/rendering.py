@@ -23,11 +23,14 @@ LINE_WIDTH = 190  # characters of LaTeX that fill about one line of a page
 
 @dataclass(frozen=True, repr=False)
 class Regime:
-    """The answer under the conditions `when`: the sum of `terms`, largest first, plus O(remainder)."""
+    """The answer under the conditions `when`: the sum of `terms`, largest first, plus O(remainder).
+
+    The remainder is None for a result that claims its leading order alone.
+    """
 
     when: sp.Basic
     terms: tuple[sp.Basic, ...]
-    remainder: sp.Expr
+    remainder: sp.Expr | None
     notation: Mapping[str, str]
     is_exponent: bool
 
@@ -46,7 +49,7 @@ class Regime:
 
     def _parts(self, printer: Any, order: str) -> list[str]:
         parts = list(map(printer.doprint, self._printable))
-        return parts + ([order.format(printer.doprint(self.remainder))] if self.remainder != 0 else [])
+        return parts + ([order.format(printer.doprint(self.remainder))] if self.remainder not in (0, None) else [])
 
     def latex_lines(self, notation: Mapping[str, str]) -> list[str]:
         lines: list[list[str]] = [[]]
@@ -75,6 +78,10 @@ def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple
             sorted(sp.Add.make_args(value), key=lambda term: (term.could_extract_minus_sign(), sp.count_ops(term)))
         )
     variable, log = limit.variable, sp.Dummy()
+    shared = set.intersection(*(set(sp.Mul.make_args(term)) for term in sp.Add.make_args(value)))
+    if (outside := sp.Mul(*(item for item in shared if isinstance(item, sp.exp) and item.has(variable)))) != 1:
+        inner = sp.Add(*(term / outside for term in sp.Add.make_args(value)))
+        return tuple(outside * term for term in ordered_terms(inner, limit, region))
     like = defaultdict(list)
     for term in sp.Add.make_args(value):
         found = monomial(term.xreplace({sp.log(variable): log}), variable)

@@ -15,7 +15,7 @@ from asymptotics.engine import parsing, rendering
 from asymptotics.engine.algebra import same
 from asymptotics.engine.checking import Check, Checker, Reference, read_reference
 from asymptotics.engine.errors import Contradictory
-from asymptotics.engine.evaluation import Definition, Evaluator, accurate
+from asymptotics.engine.evaluation import SINGULAR, Definition, Evaluator, accurate
 from asymptotics.engine.merging import Case, Union, merge, relation
 from asymptotics.engine.parsing import Condition
 from asymptotics.engine.regions import EVERYWHERE, Region, allowed, restrict
@@ -59,7 +59,7 @@ class Result:
         own = tuple(term.xreplace(self.own_symbols) for term in terms)
         is_exponent = self.lhs is None and self.limit is None and isinstance(terms[0], sp.Expr)
         own = (sp.factor(sp.Add(*own)),) if is_exponent else own
-        remainder = union.remainder.xreplace(self.own_symbols)
+        remainder = None if self.leading else union.remainder.xreplace(self.own_symbols)
         return Regime(when.xreplace(self.own_symbols), own, remainder, self.notation, is_exponent)
 
     @property
@@ -68,8 +68,8 @@ class Result:
         return self._piecewise([regime.expr for regime in self.regimes])
 
     @property
-    def remainder(self) -> sp.Expr:
-        """The order of what `expr` leaves out; zero if it is exact."""
+    def remainder(self) -> sp.Expr | None:
+        """The order of what `expr` leaves out: zero if it is exact, and None if it claims the leading order alone."""
         return self._piecewise([regime.remainder for regime in self.regimes])
 
     def _piecewise(self, values: list[sp.Basic]) -> sp.Basic:
@@ -149,6 +149,8 @@ class Result:
             )
 
         cases = [replace(case, region=piece).mapped(put) for case, piece in self._cases_at(read)]
+        if any(case.value.has(sp.nan, sp.zoo) for case in cases):
+            raise ValueError(SINGULAR)
         given = [(item.xreplace(read), signs) for item, signs in self.given]
         limit = self.limit
         if limit and limit.variable in read:

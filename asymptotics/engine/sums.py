@@ -24,7 +24,7 @@ class SumExpander(Expander):
     """Series arithmetic that also expands sums over k = 1…∞."""
 
     def expand(self, expr: sp.Expr, known: Mapping[sp.Expr, Series] | None = None) -> Series:
-        if not isinstance(expr, sp.Sum) or not expr.free_symbols & {self.limit.variable, *(known or ())}:
+        if not isinstance(expr, sp.Sum):
             return super().expand(expr, known)
         if expr.free_symbols & set(known or ()) or [item[1:] for item in expr.limits] != [(1, sp.oo)]:
             raise Unsupported(f"{expr} is not a single sum over k = 1…∞ in {self.limit.variable} alone")
@@ -42,6 +42,7 @@ class SumExpander(Expander):
         if found is None or self.region.sign(found[1]) == 0:
             raise Unsupported(
                 f"unsupported summand: the scale of f, {piece.scale}, has to be a power of {self.limit.variable}"
+                f"; write a second scale as a multiple, such as c {self.limit.variable}"
             )
         return Term(self.limit.direction * found[1], found[0])
 
@@ -84,7 +85,8 @@ class SumExpander(Expander):
         """A bound on what is left of a sum whose series ends."""
         pieces = Splitter(total.variables[0], self.limit.variable, self.region).pieces(total.function)
         bounds = {self._saddle_bound(piece, piece.kernel) for piece in pieces if piece.kernel}
-        return sp.Add(*bounds)
+        faint = any(piece.weight.has(sp.exp) and piece.weight.has(self.limit.variable) for piece in pieces)
+        return self.limit.bound([Order(-sp.oo)]) if faint else sp.Add(*bounds)
 
     def _saddle_bound(self, piece: Piece, kernel: Kernel) -> sp.Expr:
         """By Stirling, the Mellin integrand is (s/e)^(As) (B e^(iπκ)/y)^s, whose saddle point gives the rate.

@@ -36,8 +36,8 @@ class Closure:
     def _transformed(self, equation: sp.Eq) -> sp.Expr:
         """The Laplace transform, with v0(0) = w and no initial velocity."""
         residual = (equation.lhs - equation.rhs).xreplace({w: w / p, sy.epsilon: sy.epsilon / p, sy.sigma: self.noise})
-        if any(call.args[0] not in (sy.v0, DOT(sy.v0)) for call in residual.atoms(DOT)) or residual.has(sy.u):
-            raise Unsupported("only v0 and dot(v0) can be differentiated, and no coefficient can depend on time")
+        if any(call.args[0] not in (sy.v0, DOT(sy.v0)) for call in residual.atoms(DOT)):
+            raise Unsupported("only v0 and dot(v0) can be differentiated")
         return residual.replace(DOT, lambda field: p * field - (w if field == sy.v0 else 0))
 
     @cached_property

@@ -9,7 +9,7 @@ import sympy as sp
 from asymptotics.engine import parsing
 from asymptotics.engine.printing import Latex
 from asymptotics.engine.rendering import words
-from asymptotics.theory.symbols import NOTATION
+from asymptotics.theory.symbols import NOTATION, RESERVED
 
 DOT = sp.Function("dot")  # d/du
 _FIELDS = ("v0", "v1", "v2", "v3", "v4")
@@ -57,7 +57,7 @@ class Process:
         shared: Iterable[str] = parts.get("shared", self.shared)
         if unknown := (set(parts) - set(known)) | (set(shared) - set(_NOISES)):
             raise ValueError(f"a process has no {min(unknown)!r}; its parts are {', '.join(known)}")
-        return replace(
+        changed = replace(
             self,
             equations=tuple(_equation(parts.get(name, old)) for name, old in zip(_FIELDS, self.equations, strict=True)),
             covariances=tuple(
@@ -67,6 +67,11 @@ class Process:
             eigenvalue=_formula(parts.get("eigenvalue", self.eigenvalue)),
             target=_formula(parts.get("target", self.target)),
         )
+        own = set().union(*(part.free_symbols for part in (*changed.equations, *changed.covariances)))
+        laws = (changed.eigenvalue.free_symbols | changed.target.free_symbols) - {parsing.symbol("k")}
+        if taken := sorted(item.name for item in own | laws if item.name in RESERVED):
+            raise ValueError(f"{taken[0]} has a meaning in the derivation; give your parameter another name")
+        return changed
 
     @property
     def statement(self) -> sp.Tuple:

@@ -16,6 +16,10 @@ T1, T2, B0, B2 = map(symbol, ["T1", "T2", "B0", "B2"])
 t1, t2, s1, s2 = map(symbol, ["t1", "t2", "s1", "s2"])
 kappa = symbol("kappa")
 
+# Names that the steps introduce, which a process cannot use for its own parameters.
+RESERVED = frozenset(
+    "k r s u x d K H R E B S eta nu delta kappa T1 T2 B0 B2 t1 t2 s1 s2 calT1 calB0 U1 U3 U4 U5 S3 S4 S5".split()  # noqa: SIM905
+)
 PRIMED = {item: symbol(f"{item}_prime") for item in (p, d, K, H, R1, R3, kappa)}
 p_prime, K_prime = PRIMED[p], PRIMED[K]
 

@@ -11,8 +11,9 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.inversion import SLOWNESS
 from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.series import Expander, Limit, Series, Term
+from asymptotics.engine.stability import require_decay
 from asymptotics.theory.closure import WEIGHTS, Closure
-from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments
+from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
 from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, lam, p, p_prime, primed, r
 
 ORDERS = 3  # enough for the floor with two corrections, and for the growth with one
@@ -49,6 +50,9 @@ class Threshold:
 
     def balance(self, region: Region) -> Balance:
         """How K behaves as p → 0 in equation (12), R = √(K/Θ). Nothing is assumed about it."""
+        if region.sign(Expander(LOW_FREQUENCY, region, 1).expand(self.closure.propagator).lead.coefficient) < 0:
+            raise Unsupported("the feedback on a mode is positive, so the process is unstable")
+        require_decay(self.closure.propagator, [p], region)
         residual = sp.sqrt(K) * sp.sqrt(1 / self.closure.propagator) - self.response.xreplace(
             {d: self.spectral.dimension}
         )
@@ -77,6 +81,11 @@ class Threshold:
     def gain(self, region: Region) -> Term:
         """Θ at leading order in the slowness, 1/p or 1/damping. It is K until the finite size is felt."""
         return Expander(self.slow[0], region, 1).expand(1 / self.slow[1]).lead
+
+    @cached_property
+    def critical(self) -> bool:
+        """Whether det G vanishes together with R, as it does when the covariances match the responses."""
+        return normal(self.saturated(on_diagonal(self.closure.reduced(self.closure.determinant(False))))) == 0
 
     def saturated(self, expr: sp.Expr) -> sp.Expr:
         """Use N = P and equation (21)."""

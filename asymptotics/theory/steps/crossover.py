@@ -10,7 +10,7 @@ from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit
 from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.steps.threshold import undamped
+from asymptotics.theory.steps.threshold import critical, undamped
 from asymptotics.theory.symbols import kappa, p, p_prime, primed
 
 STEPS = Steps()
@@ -20,7 +20,7 @@ STEPS = Steps()
     "crossover-transform", "the transform of Φ, with κ = `K/r^2` and the frequencies in units of `1/r^2`", "(29)"
 )
 def crossover_transform(setting: Setting) -> Result:
-    closure = undamped(setting).closure
+    closure = critical(undamped(setting)).closure
     return scaled_transform(
         setting, {normal(closure.loss(False) - closure.loss(True)): sp.S.One}, sp.S.One, symbol("Phihat")
     )

@@ -16,6 +16,7 @@ from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, on_diagonal
 from asymptotics.theory.steps.late_time import LOSS, at_large
 from asymptotics.theory.steps.stopping import best_scale
+from asymptotics.theory.steps.threshold import critical
 from asymptotics.theory.symbols import N, P, r
 
 STEPS = Steps()
@@ -23,6 +24,7 @@ STEPS = Steps()
 
 def _damped(setting: Setting) -> Setting:
     """The user's own damping if the process has one, else weight decay."""
+    critical(setting)
     return setting if setting.threshold.damping else replace(setting, process=with_weight_decay(setting.process))
 
 

@@ -16,7 +16,7 @@ from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.scaling_limit import in_scaled_time, limiting_value, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
-from asymptotics.theory.steps.threshold import undamped
+from asymptotics.theory.steps.threshold import critical, undamped
 from asymptotics.theory.symbols import E, K, K_prime, N, P, lam, nu, p, p_prime, w
 
 STEPS = Steps()
@@ -43,7 +43,7 @@ def _diagonal(expr: sp.Expr) -> sp.Expr:
 
 
 def _gap(setting: Setting) -> sp.Expr:
-    own, cross = (_diagonal(undamped(setting).closure.loss(sector)) for sector in (False, True))
+    own, cross = (_diagonal(critical(undamped(setting)).closure.loss(sector)) for sector in (False, True))
     return normal(own / E + (1 - 1 / E) * cross - own.xreplace({N: E * N}))
 
 
@@ -78,7 +78,7 @@ def wins_past_the_threshold(setting: Setting) -> Result:
     "ensemble-transform", "the transform of the loss of E members over S, at N = `nu P` and large P, without noise"
 )
 def ensemble_transform(setting: Setting) -> Result:
-    quiet = undamped(replace(setting, noise=sp.S.Zero))
+    quiet = critical(undamped(replace(setting, noise=sp.S.Zero)))
     own, cross = quiet.closure.loss(False), quiet.closure.loss(True)
     return scaled_transform(quiet, {cross: sp.S.One, normal(own - cross): 1 / E}, nu, symbol("Fhat"))
 

@@ -13,12 +13,12 @@ from asymptotics.engine.parsing import symbol
 from asymptotics.engine.problem import Answer, answer
 from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.result import Result
-from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.series import Expander, Limit, Order, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
-from asymptotics.theory.steps.threshold import two_frequency, undamped
+from asymptotics.theory.steps.threshold import critical, two_frequency, undamped
 from asymptotics.theory.symbols import (
     B0,
     B2,
@@ -75,8 +75,14 @@ def _before_onset(setting: Setting, lhs: sp.Expr, reduced: sp.Expr) -> Result:
     law = setting.result(lambda region: sum_expansion(total, LATE, region, 1), lhs=lhs, limit=LATE, reference=total)
     if monomial(setting.closure.propagator, p):
         return law
-    cases = tuple(replace(case, remainder=sp.S.Zero) for case in law.cases)  # Θ was taken at leading order
-    return replace(law, cases=cases, leading=True, reference=None)
+    # Θ was taken at leading order, so the law has the relative error that Θ has at p ~ 1/u.
+    theta = Expander(setting.threshold.slow[0], EVERYWHERE, 2).expand(setting.closure.propagator).first(1)
+    relative = LATE.bound(Order(error.power - theta.lead.power) for error in theta.errors)
+    cases = tuple(
+        replace(case, remainder=case.remainder + sp.expand(LATE.bound([LATE.order(case.value)]) * relative))
+        for case in law.cases
+    )
+    return replace(law, cases=cases, reference=None)
 
 
 @STEPS.add("early-law", "the early decay, at infinite N and P")
@@ -94,7 +100,7 @@ def noise_law(setting: Setting) -> Result:
 
 
 def _transform(cross: bool, setting: Setting) -> Result:
-    closure = undamped(setting).closure
+    closure = critical(undamped(setting)).closure
     bare = closure.stiffness[0] * primed(closure.stiffness[0])
     sums = {t1: T1 * bare, t2: T2 * bare, s1: B0 * bare, s2: B2 * bare / (R1 * primed(R1))}
     exact = closure.loss(cross).xreplace(sums | {N: setting.threshold.width}) / (p * p_prime)
@@ -107,7 +113,9 @@ STEPS.add("loss-cross-low", "the same for the infinite ensemble")(partial(_trans
 
 
 def late_series(setting: Setting, cross: bool) -> Series:
-    return in_time(undamped(setting).threshold.transform(cross), (p, p_prime), Expander(LATE, EVERYWHERE, ORDERS))
+    return in_time(
+        critical(undamped(setting)).threshold.transform(cross), (p, p_prime), Expander(LATE, EVERYWHERE, ORDERS)
+    )
 
 
 @STEPS.add("growth-law", "the late loss of one model, with its first correction", "(28)")
@@ -154,7 +162,7 @@ def approach(setting: Setting) -> Result:
 
 def final_loss(setting: Setting, cross: bool, capacity: sp.Expr) -> sp.Expr:
     """The loss at u = ∞, for any N and P, once d(r²) has reached `capacity`."""
-    return on_diagonal(undamped(setting).closure.loss(cross)).xreplace({TRACES[1]: capacity / r**2})
+    return on_diagonal(critical(undamped(setting)).closure.loss(cross)).xreplace({TRACES[1]: capacity / r**2})
 
 
 def _bottleneck(size: sp.Symbol, other: sp.Symbol, setting: Setting) -> Result:

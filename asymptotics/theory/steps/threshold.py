@@ -103,6 +103,14 @@ def undamped(setting: Setting) -> Setting:
     return setting
 
 
+def critical(setting: Setting) -> Setting:
+    """Stop a step about the loss if its pole is not at the threshold of the responses."""
+    setting["r-equation"]
+    if not setting.threshold.critical:
+        raise Unsupported("det G does not vanish where R does, so the loss has its own threshold, or none")
+    return setting
+
+
 @STEPS.add("r", "the scale r at large P", "(23)")
 def scale(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
@@ -141,7 +149,7 @@ def two_frequency(setting: Setting, lhs: sp.Expr, series: Series, exact: sp.Expr
 
 
 def _low_determinant(setting: Setting) -> Series:
-    closure = undamped(setting).closure
+    closure = critical(undamped(setting)).closure
     return setting.threshold.expansion(closure.reduced(closure.determinant(False))).first(1)
 
 

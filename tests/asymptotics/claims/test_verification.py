@@ -131,6 +131,21 @@ def test_a_second_witness_can_overturn_the_first():
     assert judge(1.0, 1.0, [first, Witness("simulator", 1.0, 0.01, {}, dmft_slope=0.85)], None)[0] == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        asy.Claim("complex", "sqrt(a - 3)", float),
+        asy.Claim("yes", True, float),
+        asy.Claim("cross-monotone", 0.5),
+        asy.Claim("short", 1, float, at=[1, 2]),
+        asy.Claim("unsigned", 1, lambda x: x - 2e3),
+    ],
+)
+def test_a_claim_that_makes_no_sense_is_refused(claim):
+    with pytest.raises(ValueError, match=claim.id):
+        asy.verify(claims=claim)
+
+
 def test_the_limit_of_a_slow_sequence_is_covered():
     x = np.geomspace(1e4, 1e26, 12)
     for y in (3 + 2 * x**-0.1, 3 - 1 / np.log(x)):

@@ -46,6 +46,13 @@ def test_derive(tauberian):
     assert "gamma" in tauberian("derive", "H", "--add", "v0: -gamma*(v0 - w)").out
 
 
+def test_every_formula_in_json_parses(tauberian):
+    for result in tauberian("derive", "process", "H", "R1", "det-G", "--json").json["results"]:
+        assert sp.Tuple(sp.sympify(result["regimes"][0]["formula"], NAMES)).free_symbols
+    (regime,) = tauberian("expand", "e E/(1 + k^2/r)", "--large", "r", "--json").json["regimes"]
+    assert value(regime["expansion"], E=2, r=1).expand() == sp.E * sp.pi - sp.E
+
+
 def test_expand(tauberian):
     outcome = tauberian("expand", "-log(k) k^-2/(1 + r k^-1.5)", "--sum", "k", "--large", "r", "--check", "", "--json")
     (regime,) = outcome.json["regimes"]

@@ -41,6 +41,12 @@ def test_the_phase_diagram_labels_each_open_phase(phases):
     pyplot.close(ax.figure)
 
 
+def test_an_irreducible_loss_does_not_hide_the_reducible_one():
+    result = asy.balance("E + 4/N + 1/D", ["N", "D"], subject_to="C = N D", large="C")
+    assert result.expr == symbol("E") + 4 / sp.sqrt(C)
+    assert result.regimes[0].value == 0
+
+
 def test_smaller_terms_settle_what_the_leading_ones_leave_free():
     (phase,) = asy.balance("1/x + x/C + 1/(y C^3) + y/(x C^4)", ["x", "y"], large="C").regimes
     assert phase.exponents == {"x": sp.S.Half, "y": sp.Rational(3, 4)}

@@ -48,6 +48,10 @@ LARGE = [
     ("k^-2/((1 + r/k)(1 + c r/k)^2)", {"c": 2.5}),
     ("k^-2/((1 + r/k)(1 + r^2/k))", {}),
     ("erfc(k/r)", {}),
+    ("k^-a exp(-r*(g + k^-b))", {"a": 2, "b": 1.5, "g": 0.001}),
+    ("exp(-r) k^-2/(1 + r/k^2)", {}),
+    ("exp(-r k) (k - 1)(k - 2)", {}),
+    ("exp(1/r) k^-2/(1 + r/k)", {}),
     ("k^-2 exp(-r/k)/(1 + r/k)", {}),
     ("k^-2/(1 + sqrt(1 + r/k))", {}),
 ]
@@ -57,6 +61,7 @@ SMALL = [
     ("exp(-p k)/k", {}),
     ("k^-2/(1 + p/k)", {}),
     ("log(k) exp(-p k)", {}),
+    ("exp(-p k) cos(p k)/k^5", {}),
 ]
 
 
@@ -73,6 +78,10 @@ def test_the_closed_form_of_the_hyperbolic_cotangent():
     assert result.expr == sp.pi * sp.sqrt(r) / 2 - sp.S.Half
     exact = (sp.pi * sp.sqrt(r) * sp.coth(sp.pi * sp.sqrt(r)) - 1) / 2
     assert 0 < ((exact - result.expr) / result.remainder).subs(r, 400).evalf(60) < 1e-20
+
+
+def test_an_exponential_factor_is_taken_out_whole():
+    assert asy.expand_sum("exp(-r) k^-2", "k", large="r").expr == sp.pi**2 * sp.exp(-r) / 6
 
 
 def test_each_ordering_is_a_regime_and_a_collision_gives_a_logarithm():
@@ -146,8 +155,10 @@ def test_a_long_decimal_does_not_hang():
         ("1/(1 + k/r)", None, asy.Divergent, "diverges"),
         ("1/(1 + k^b/r)", "b < 1", asy.Divergent, "diverges"),
         ("exp(-r/k)", None, asy.Divergent, "diverges"),
+        ("exp(-r)/k", None, asy.Divergent, "diverges"),
         ("k^-2 sin(r/k)", None, asy.Unsupported, "oscillates"),
         ("(-1)^k/(k + r)", None, asy.Unsupported, "unsupported summand"),
+        ("exp(-r k) - exp(-2r k)", None, asy.Unsupported, "more than one exponential"),
         ("k^-r", None, asy.Unsupported, "exponent"),
         ("exp(-k - r/k)", None, asy.Unsupported, "one product of powers"),
         ("1/(1 + k^b/r)", "b > 2, b < 1", asy.Contradictory, "contradict"),

@@ -24,6 +24,7 @@ def test_equation_21_as_the_paper_writes_it():
     [
         ("x + log(x) = P", {"large": "P"}, {}, "P - log(P) + log(P)/P"),
         ("x^2 + x = 2 + P", {"small": "P"}, {}, "1 + P/3 - P**2/27"),
+        ("P = x/(1 - x)", {"large": "P"}, {}, "1 - 1/P + 1/P**2"),
         ("P x^2 + x = 1", {"large": "P"}, {}, "1/sqrt(P) - 1/(2*P) + 1/(8*P**(3/2))"),
         ("x^a + x = P", {"large": "P"}, {"a": 2}, "sqrt(P) - 1/2 + 1/(8*sqrt(P))"),
         ("x^a + x = P", {"large": "P"}, {"a": 0.5}, "P - sqrt(P) + 1/2"),
@@ -40,6 +41,8 @@ def test_known_roots(equation, limit, values, expected):
     [
         ("x log(x) = P", "logarithm"),
         ("x + P = 0", "no dominant"),
+        ("x + 1/(1 - x) = P", "2 dominant"),
+        ("x exp(-x) = 1/P", "logarithm"),
         ("x + 1/x = P", "2 dominant"),
         ("1/(x + P) = x", "times a function"),
     ],

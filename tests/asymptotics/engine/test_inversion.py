@@ -52,6 +52,14 @@ def test_any_powers_over_a_sum_of_roots(alpha, beta):
     assert asy.invert(f"1/(p^({alpha}/6) q^({beta}/4 + 1/8) (sqrt(p) + sqrt(q)))", PAIR).check()
 
 
+def test_a_singular_case_of_a_general_formula_is_not_returned():
+    general = asy.invert("p^a log(p)")
+    for call in (lambda: general.subs(a=1), lambda: general.evaluate(a=1, u=10)):
+        with pytest.raises(ValueError, match="singular at these values"):
+            call()
+    assert asy.invert("p log(p)").expr == u**-2
+
+
 def test_a_sum_inverts_to_the_sum_of_its_inverses():
     late = asy.invert(asy.expand_sum("k^-a/(p + k^-b)", "k", small="p", given="1 < a < b + 1"), terms=1)
     direct = asy.expand_sum("k^-a exp(-u k^-b)", "k", large="u", terms=1)
@@ -64,6 +72,12 @@ def test_a_sum_inverts_to_the_sum_of_its_inverses():
     [
         ("1/(p (1 + p^2))", "p", "does not decay"),
         ("1/(sqrt(p) (p - 1))", "p", "does not decay"),
+        ("1/(sqrt(p) - 1)", "p", "does not decay"),
+        ("1/(p (1 + p^a))", "p", "where a = 2.*does not decay"),
+        ("1/(p (p + 2 exp(-p)))", "p", "does not decay"),
+        ("sum(k^-2/(p^3 + k^-2), k)", "p", "does not decay"),
+        ("1/(p q (p + q - 1))", PAIR, "does not decay"),
+        ("exp(-1/p)/p", "p", "singularities"),
         ("1/(p log(p))", "p", "not inverted"),
         ("1/(p (p - q))", PAIR, "pole where"),
         ("1/(p q (p + q))", PAIR, "cannot be inverted"),

@@ -152,6 +152,7 @@ def test_momentum_changes_the_closure_but_not_the_late_laws(quiet):
     heavy = asy.derive(FLOW.add("v0", "-m dot(dot(v0))"), 2, 1.5)
     assert same(heavy["H"].expr, formula("1/(m p^2 + p + lambda R1 R3)"))
     assert same(heavy["growth-law"].expr, quiet["growth-law"].expr)
+    assert heavy["early-law"].remainder.has(symbol("u") ** sp.Rational(-5, 3))
     assert heavy["stop-P"].evaluate() == 1.5
 
 
@@ -174,12 +175,26 @@ def test_weight_decay_stops_the_growth_and_says_so():
         ("v0", "-v0^2", "not linear"),
         ("v2", "gamma v0", "not proportional|sum of"),
         ("v0", "-v1", "no other field"),
-        ("v0", "-v0/u", "depend on time"),
+        ("v0", "-dot(v4)", "differentiated"),
     ],
 )
 def test_a_process_that_cannot_be_closed_names_the_step(field, term, cause):
     with pytest.raises(asy.Unsupported, match=f"cannot derive 'R1'.*({cause})"):
         asy.derive(FLOW.add(field, term))["R1"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"u4": "2 C3/N"}, "det G does not vanish"),
+        ({"v0": "dot(v0) = v4"}, "unstable"),
+        ({"v0": "dot(v0) = -v4 + m dot(dot(v0))"}, "does not decay"),
+        ({"v0": "dot(v0) = -k v4"}, "another name"),
+    ],
+)
+def test_a_process_with_no_late_time_law_gets_none(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        asy.derive(FLOW.replace(**change))["growth-law"]
 
 
 def test_every_step_is_derived_and_printed():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.model import Model
-from numerics.validation import Floats, count, number, vector
+from numerics.validation import Floats, count, number, switch, vector
 
 ORDERS = ("fixed", "reshuffle", "resample")
 # Past this a float no longer tells one step from the next.
@@ -56,6 +56,7 @@ class SGD:
         object.__setattr__(self, "batch", count("batch", self.batch))
         object.__setattr__(self, "weight_decay", number("weight_decay", self.weight_decay, least=0))
         object.__setattr__(self, "momentum", number("momentum", self.momentum, least=0))
+        object.__setattr__(self, "shared_order", switch("shared_order", self.shared_order))
         if self.momentum >= 1:
             raise ValueError(f"momentum must be less than 1, got {self.momentum:g}")
         if self.order not in ORDERS:

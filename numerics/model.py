@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from numerics.spectra import LARGEST, PowerLaw, Spectrum
-from numerics.validation import number
+from numerics.validation import number, switch
 
 
 @dataclass(frozen=True)
@@ -27,5 +27,6 @@ class Model:
         object.__setattr__(self, "width", number("width", self.width, least=1, infinite=True))
         object.__setattr__(self, "data", number("data", self.data, least=1, infinite=True))
         object.__setattr__(self, "noise_std", number("noise_std", self.noise_std, least=0))
+        object.__setattr__(self, "shared_noise", switch("shared_noise", self.shared_noise))
         if self.noise_std > LARGEST:
             raise ValueError(f"noise_std must be at most {LARGEST:g}, got {self.noise_std:g}; rescale the labels")

@@ -14,7 +14,7 @@ LARGEST = 1e40
 
 @dataclass(frozen=True)
 class PowerLaw:
-    """λ_k = k^-b and λ_k w*_k² = k^-a for k = 1…modes, equation (22). `modes=None` means infinitely many."""
+    """λ_k = k^-b and λ_k w*_k² = k^-a for k = 1…modes, equation (22). `modes=None` or inf means infinitely many."""
 
     a: float
     b: float
@@ -23,6 +23,8 @@ class PowerLaw:
     def __post_init__(self) -> None:
         object.__setattr__(self, "a", number("a", self.a))
         object.__setattr__(self, "b", number("b", self.b, least=0))
+        if self.modes == math.inf:
+            object.__setattr__(self, "modes", None)
         if self.modes is not None:
             object.__setattr__(self, "modes", count("modes", self.modes))
             if -self.a * math.log(self.modes) > math.log(LARGEST):

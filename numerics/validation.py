@@ -33,6 +33,13 @@ def count(name: str, value: object, *, least: int = 1) -> int:
     return int(result)
 
 
+def switch(name: str, value: object) -> bool:
+    """Return `value` as a bool. Text such as "no" is refused, since it would count as true."""
+    if not (isinstance(value, Real | np.bool_) and value in (0, 1)):
+        raise ValueError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
 def vector(name: str, values: ArrayLike, *, least: float | None = None, infinite: bool = False) -> Floats:
     """Return a read-only one-dimensional copy of `values`; a single number becomes a list of one."""
     try:

@@ -68,8 +68,8 @@ def build_spectrum(a: float | None, b: float | None, modes: float | None, file: 
     import numerics as nm
 
     if file is None:
-        finite: Any = None if modes == math.inf else modes
-        return nm.PowerLaw(DEFAULT_A if a is None else a, DEFAULT_B if b is None else b, finite)
+        whole: Any = modes  # a float, so that 1e4 and inf can be typed
+        return nm.PowerLaw(DEFAULT_A if a is None else a, DEFAULT_B if b is None else b, whole)
     if (a, b, modes) != (None, None, None):
         raise ValueError("--spectrum takes the place of --a, --b and --modes; give one or the other")
     return nm.read_spectrum(file)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from scipy.optimize import minimize_scalar
@@ -38,6 +38,7 @@ class Listed:
     # A value is read from its step at the witness's sizes.
     read: Callable[[Result, Sizes], float] = lambda result, sizes: result.evaluate(sizes)
     title: str = ""
+    near: Sizes = field(default_factory=dict)  # only the regime of these values is derived
 
     @property
     def correction(self) -> str:
@@ -85,7 +86,7 @@ def _stopped_gain(curve: Result, sizes: Sizes) -> float:
             start, lowest = start + 3, ahead
         if start == 9:
             return lowest
-        return minimize_scalar(height, bounds=(start - 3, start + 3), method="bounded", options={"xatol": 0.1}).fun
+        return minimize_scalar(height, bounds=(start - 3, start + 3), method="bounded", options={"xatol": 0.25}).fun
 
     return math.log(lowest(nu=sizes["E"] * sizes["nu"], E=1) / lowest(nu=sizes["nu"], E=sizes["E"]))
 
@@ -129,14 +130,14 @@ OURS = (
     Listed("growth-end-nu", None, beyond.growth_end, (_GAP, "$u$ at half the final loss")),
     Listed("plateau-gamma", None, beyond.plateau, (r"$\gamma$", _LOSS), Amplitude("plateau-law")),
     Listed("decay-P", None, beyond.best_decay, (_DATA, r"$\gamma_\star$")),
-    Listed("growth-correction", None, beyond.growth_constant, kind=VALUE),
-    Listed("floor-correction", None, beyond.floor_approach, kind=VALUE),
+    Listed("growth-correction", None, beyond.growth_constant, kind=VALUE, read=Result.estimate),
+    Listed("floor-correction", None, beyond.floor_approach, kind=VALUE, read=Result.estimate),
     Listed(
         "stop-law",
         None,
         beyond.stop_time,
         kind=VALUE,
-        read=lambda result, sizes: math.log(result.evaluate(sizes)),
+        read=lambda result, sizes: math.log(result.estimate(sizes)),
         title="the logarithm of `u_star` at one large E, from the law with its constant",
     ),
     Listed(
@@ -153,7 +154,8 @@ OURS = (
         None,
         beyond.ensemble_gain,
         kind=VALUE,
-        read=lambda result, sizes: -math.log(result.evaluate(sizes)),
+        near=beyond.NEAR_THRESHOLD,
+        read=lambda result, sizes: -math.log(result.estimate(sizes)),
         title="the logarithm of the wide model's final loss over the ensemble's, at E = 2 and `E N` = 0.9 P",
     ),
     Listed("ensemble-wide", None, beyond.wins_when_wide, kind=YES_OR_NO),

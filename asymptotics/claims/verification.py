@@ -96,7 +96,7 @@ class Trial:
         return any(gap.is_number and 0 < abs(gap) < NEAR_BOUNDARY for gap in gaps)
 
     def listed(self, listed: Listed) -> Entry:
-        result, witnesses = self.results.symbolic(listed.id), self._witnesses(listed)
+        result, witnesses = self.results.near(listed.near).symbolic(listed.id), self._witnesses(listed)
         if self._near_boundary(result):
             witnesses = tuple(replace(witness, caveat=TOO_NEAR) for witness in witnesses)
         first = witnesses[0]
@@ -156,6 +156,6 @@ def verify(
         entries = [
             trial.own(claim) if isinstance(claim, Claim) else trial.listed(claim)
             for claim in track(chosen, "claims")
-            if isinstance(claim, Claim) or claims is not None or claim.id in trial.results
+            if isinstance(claim, Claim) or claims is not None or claim.id in trial.results.near(claim.near)
         ]
     return Ledger(lab.spectrum.a, lab.spectrum.b, lab.noise_std, entries)

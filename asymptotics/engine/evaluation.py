@@ -74,7 +74,7 @@ class Root(Definition):
             for outer in (reach, -reach):
                 if mp.sign(residual(outer)) != sign:
                     inner = mp.zero if reach == 1 else outer / 2
-                    while abs(outer - inner) > 1 / 8:
+                    while abs(outer - inner) > 1 / 2:
                         middle = (inner + outer) / 2
                         inner, outer = (middle, outer) if mp.sign(residual(middle)) == sign else (inner, middle)
                     return self._polish(residual, (inner + outer) / 2)

@@ -144,7 +144,7 @@ def _sign(region: Region, expr: sp.Expr) -> int:
 
 
 def _factor_sign(region: Region, part: sp.Expr) -> int:
-    if not part.is_Add and part.is_positive:
+    if part.is_Atom and part.is_positive:
         return 1
     if part.is_number:
         value = part.evalf(30)
@@ -162,7 +162,7 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         return signs.pop()
     elif part.is_Mul:
         return int(sp.Mul(*map(region.sign, part.args)))
-    elif part.is_Pow and region.sign(part.base) > 0:
+    elif isinstance(part, sp.exp) or (part.is_Pow and region.sign(part.base) > 0):
         return 1
     elif isinstance(part, sp.log):
         return region.sign(part.args[0] - 1)

@@ -35,6 +35,12 @@ class Derivation(Mapping[str, Result]):
         result = self.finish(self._setting[id])
         return replace(result, fixed={symbols.sigma: sp.S.Zero}) if self._setting.noise == 0 else result
 
+    def near(self, values: Mapping[str, float]) -> "Derivation":
+        """The same derivation, spared the regimes that these further values exclude."""
+        old = self._setting
+        point = old.point | {parsing.symbol(name): parsing.exact(value) for name, value in values.items()}
+        return replace(self, _setting=_setting(old.process, old.noise, tuple(point.items())))
+
     def __getitem__(self, id: str) -> Result:
         result = self.symbolic(id)
         values = {name: value for name, value in self._values.items() if name.name in result.symbols}

@@ -15,21 +15,23 @@ ONE_THREAD = {
     "PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}",
 }
 
+# A child inherits its parent's peak memory, so a small process stands between this one and the command.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
-def run(program, *arguments):
-    """The peak memory in GB."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([PROGRAMS / program, *arguments], env=os.environ | ONE_THREAD, **quiet) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, arguments
-    return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+def run(*command):
+    return subprocess.run(command, env=os.environ | ONE_THREAD, check=True, capture_output=True).stdout
 
 
 def rows():
     yield Row("`tauberian --help`", in_y(lambda: run("tauberian", "--help"), repeat=3), 0.5, "Y")
-    memory = []
-    yield Row("`tauberian verify`", in_y(lambda: memory.append(run("tauberian", "verify"))), 40, "Y")
-    yield Row("its memory", memory[0], 1, "GB")
+    yield Row("`tauberian verify`", in_y(lambda: run("tauberian", "verify")), 40, "Y")
+    peak = int(run(sys.executable, "-c", LAUNCHER, "tauberian", "verify"))
+    yield Row("`tauberian verify`: memory", peak / (1e9 if sys.platform == "darwin" else 1e6), 1, "GB")
     yield Row("`tauberian verify --full`", in_y(lambda: run("tauberian", "verify", "--full")), 400, "Y")
     for path in sorted(NOTEBOOKS.glob("*.ipynb")):
         yield Row(f"notebook {path.stem[0]}", in_y(lambda path=path: run("jupyter", "execute", path)), 60, "Y")

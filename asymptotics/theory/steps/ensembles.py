@@ -62,8 +62,10 @@ def wins_when_tuned(setting: Setting) -> Result:
     """
     closure = setting.closure
     spare = {item: sp.Dummy(positive=True) for item in (N, P, E)}
-    (least_width,) = sp.solve(_diagonal(closure.reduced(closure.determinant(False))), N)
-    (least_data,) = sp.solve(_diagonal(closure.reduced(closure.determinant(True))), P)
+    least_width, least_data = (
+        sp.solve_linear(_diagonal(closure.reduced(closure.determinant(cross))), symbols=[size])[1]
+        for cross, size in ((False, N), (True, P))
+    )
     inside = _gap(setting).xreplace({N: least_width + spare[N], E: 1 + spare[E]}).xreplace({P: least_data + spare[P]})
     return setting.result(lambda region: (sp.sympify(region.sign(region.resolve(inside)) < 0),))
 

@@ -47,7 +47,7 @@ class Listed:
 
 # Where the paper's argument goes astray. Whether it matters for given a, b and σ is for the ledger to find.
 _CORRECTIONS = {
-    "width-N": "A random projection also spoils the modes that are learned, "
+    "width-N": "The random projection also spoils the modes that are learned, "
     "and for `a > b + 1` that outweighs the tail.",
     "growth-P": "The paper keeps the source B0 and drops B2, which is as large, and larger for `a > b + 1`. "
     "Label noise is amplified as well, and is not just a floor.",

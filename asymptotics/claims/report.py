@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sympy import Basic, Sum
+from sympy import Basic, Min, Sum
 
 from asymptotics.claims import figures
 from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
@@ -19,7 +19,7 @@ from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, 
 from asymptotics.engine import parsing
 from asymptotics.engine.merging import relation
 from asymptotics.engine.printing import Latex, escaped
-from asymptotics.engine.result import Result
+from asymptotics.engine.tidying import arranged
 from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.symbols import NOTATION
@@ -63,6 +63,10 @@ def _mathematics(text: str) -> Basic:
     return relation(*parsing.conditions(text)) if re.search("[<>]", text) else parsing.formula(text)
 
 
+def _exponent(stated: Basic) -> str:
+    return Latex({}).doprint(stated if stated.has(Min) else arranged(stated, pull_minus=True))
+
+
 def _display(latex: str) -> str:
     return rf"\formula{{{latex}}}"
 
@@ -84,7 +88,7 @@ def _corrections(ledger: "Ledger", general: Derivation) -> Iterator[str]:
         if not listed.correction:
             continue
         result = general[id]
-        stated = r"\text{yes}" if listed.kind == YES_OR_NO else Result.exact(parsing.formula(listed.stated)).latex()
+        stated = r"\text{yes}" if listed.kind == YES_OR_NO else _exponent(parsing.formula(listed.stated))
         yield rf"\subsection*{{\texttt{{{id}}}: {_prose(STEPS[id].title)}}}" + "\n" + _prose(listed.correction)
         yield _display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {result.latex()}")
         for entry in ledger:

@@ -9,7 +9,6 @@ from scipy.optimize import minimize_scalar
 
 import numerics as nm
 from asymptotics.claims.curves import stop_in_members, unless_too_quiet
-from asymptotics.claims.frequency import MODERATE_SIZE
 from asymptotics.claims.lab import RTOL, Lab, each
 from asymptotics.claims.witness import Witness, limit_of, resolved, slope
 
@@ -18,10 +17,6 @@ NEAR_THRESHOLD = {"E": 2.0, "nu": 0.45}  # the wide model then has 0.9 P feature
 CONTESTS = [(members, ratio) for members in (2, 16) for ratio in (0.05, 0.45, 1.0, 3.0)]
 CONTEST_SIZE = 1e3
 RESOLUTION = 1e-8  # the smallest share of a loss that is trusted in a difference
-
-
-def _moderate(lab: Lab) -> float:
-    return min(MODERATE_SIZE, lab.largest())
 
 
 def _final(model: nm.Model, ensemble: float = 1, decay: float = 0.0) -> float:
@@ -35,7 +30,7 @@ def final_in_data(lab: Lab) -> Witness:
 
 
 def divergence(lab: Lab) -> Witness:
-    size, gaps = _moderate(lab), np.geomspace(1e-2, 1e-8, 7)
+    size, gaps = lab.moderate(), np.geomspace(1e-2, 1e-8, 7)
     return slope(
         lab.method, "delta", gaps, each(lambda gap: _final(lab.model((1 - gap) * size, size)), gaps), 0, P=size
     )
@@ -43,7 +38,7 @@ def divergence(lab: Lab) -> Witness:
 
 def growth_end(lab: Lab) -> Witness:
     """The time at which the loss has risen to half its final value."""
-    size, gaps = _moderate(lab), np.geomspace(1e-2, 1e-6, 5)
+    size, gaps = lab.moderate(), np.geomspace(1e-2, 1e-6, 5)
     times = lab.onset(size) * np.geomspace(10, 1e16, 61)
 
     def half_way(gap: float) -> float:
@@ -55,7 +50,7 @@ def growth_end(lab: Lab) -> Witness:
 
 
 def plateau(lab: Lab) -> Witness:
-    size = _moderate(lab)
+    size = lab.moderate()
     decays = np.geomspace(1e-4, 1e-14, 11) / lab.onset(size)
     return slope(lab.method, "gamma", decays, each(lambda decay: _final(lab.square(size), 1, decay), decays), 0, P=size)
 
@@ -85,7 +80,7 @@ def best_decay(lab: Lab) -> Witness:
 
 def _late_value(lab: Lab, ensemble: float, value: Callable[[float, float, float], float]) -> Witness:
     """`value` takes u/r², L(u) and L(4u). Its change from an earlier u is its uncertainty."""
-    size, lateness = _moderate(lab), np.geomspace(1e4, 1e8, 5)
+    size, lateness = lab.moderate(), np.geomspace(1e4, 1e8, 5)
     early, late = (
         lab.curve(lab.square(size), lab.onset(size) * np.append(lateness, 4 * lateness)).test(ensemble).reshape(2, -1)
     )
@@ -96,7 +91,7 @@ def _late_value(lab: Lab, ensemble: float, value: Callable[[float, float, float]
 
 def growth_constant(lab: Lab) -> Witness:
     """2L(u) − L(4u) is free of the growing term."""
-    unit = lab.sums(_moderate(lab))[0] + lab.noise_std**2
+    unit = lab.sums(lab.moderate())[0] + lab.noise_std**2
     return _late_value(lab, 1, lambda _, early, late: (2 * early - late) / unit)
 
 

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from asymptotics.claims.frequency import MODERATE_SIZE
 from asymptotics.claims.lab import DISCRETE, FLOW, Lab, each
 from asymptotics.claims.witness import Witness, slope
 from numerics.validation import Floats
@@ -37,7 +36,7 @@ def bottleneck(name: str, lab: Lab) -> Witness:
 
 def _late(lab: Lab) -> tuple[float, float]:
     """A moderate size, and how many times r² the solver can reach there."""
-    size = min(MODERATE_SIZE, lab.largest(1e7))
+    size = lab.moderate(1e7)
     return size, min(1e12, lab.last_time / lab.onset(size))
 
 

@@ -6,11 +6,9 @@ from scipy.optimize import brentq
 from asymptotics.claims.lab import VANISHING_FREQUENCY, Lab, each
 from asymptotics.claims.witness import Witness, slope
 
-MODERATE_SIZE = 1e4
-
 
 def in_frequency(name: str, lab: Lab) -> Witness:
-    size = min(MODERATE_SIZE, lab.largest())
+    size = lab.moderate()
     p = np.geomspace(1e-4, 1e-14, 11) / lab.onset(size)
     return slope(lab.method, "p", p, np.real(getattr(lab.responses(size, p), name)), 0, P=size)
 

@@ -22,6 +22,7 @@ from numerics.validation import Floats
 FLOW, DISCRETE, CONTINUUM = "gradient flow", "discrete SGD", "continuum SGD"
 # On a regime's boundary a logarithm slows the slope, so sizes go very far.
 LARGEST_SIZE = 1e26
+MODERATE_SIZE = 1e4
 SMALLEST_EIGENVALUE = 1e-110  # squares of frequencies below it would leave the range of a float
 VANISHING_FREQUENCY = 1e-150
 STEPS_PER_EPOCH = 2
@@ -101,6 +102,10 @@ class Lab:
         """The largest even size at which the solver can reach `lateness` times the learning time of mode P."""
         slowest = min(self.last_time / lateness, 1 / SMALLEST_EIGENVALUE)
         return 2 * max(8.0, float(np.floor(min(LARGEST_SIZE, slowest ** (1 / self.spectrum.b)) / 2)))
+
+    def moderate(self, lateness: float = 1.0) -> float:
+        """The size for a claim whose limit is not in P."""
+        return min(MODERATE_SIZE, self.largest(lateness))
 
     def sizes(self, lateness: float = 1.0) -> Floats:
         top = self.largest(lateness)

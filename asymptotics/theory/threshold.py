@@ -137,8 +137,6 @@ class Threshold:
         return Expander(SLOWNESS, EVERYWHERE, ORDERS).expand(expr, self._near(self.damping is None))
 
     def transform(self, cross: bool) -> Series:
-        """The two-frequency transform of the test loss."""
-        if self.damping is not None:
-            raise Unsupported(f"{self.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'")
+        """The two-frequency transform of the test loss, for a process with no damping."""
         step = Series.of(1 / (p * primed(p)), sp.Integer(2))
         return Expander(SLOWNESS, EVERYWHERE, ORDERS).multiply(step, self.expansion(self.closure.loss(cross)))

@@ -38,6 +38,10 @@ def response(setting: Setting) -> Result:
     return _on_diagonal(setting, R, _one_frequency(setting, summed), sp.sqrt(K / setting.closure.propagator))
 
 
+def _exact_determinant(setting: Setting) -> sp.Expr:
+    return setting.closure.determinant(False).xreplace({N: setting.threshold.width})
+
+
 def _diagonal_determinant(setting: Setting) -> sp.Expr:
     return _one_frequency(setting, setting.closure.determinant(False))
 
@@ -51,7 +55,7 @@ def _eliminated_t2(setting: Setting) -> sp.Expr:
 
 @STEPS.add("det-G-diagonal", "det G at the threshold, at equal frequencies", "(17)")
 def diagonal(setting: Setting) -> Result:
-    exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
+    exact = _exact_determinant(setting)
     return _on_diagonal(setting, DET_G, _diagonal_determinant(setting), exact)
 
 
@@ -155,14 +159,13 @@ def _low_determinant(setting: Setting) -> Series:
 
 @STEPS.add("det-G-low", "det G at two low frequencies", "(25)")
 def low_determinant(setting: Setting) -> Result:
+    exact = _exact_determinant(setting)
     if setting.threshold.damping is not None:
         settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
-        exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
         value = settled.xreplace({N: setting.threshold.width})
         return setting.formula(
             tidy(value), p, lhs=DET_G, limit=BOTH_FREQUENCIES, where=setting["response"].where, reference=exact
         )
-    exact = setting.closure.determinant(False).xreplace({N: setting.threshold.width})
     return two_frequency(setting, DET_G, _low_determinant(setting), exact)
 
 

@@ -7,7 +7,7 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation import Definition, Root
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import Region
+from asymptotics.engine.regions import EVERYWHERE, Region
 from asymptotics.engine.result import Result
 from asymptotics.engine.series import Expander, Limit, Series, Term
 from asymptotics.engine.tidying import tidy
@@ -163,9 +163,10 @@ def low_determinant(setting: Setting) -> Result:
     if setting.threshold.damping is not None:
         settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
         value = settled.xreplace({N: setting.threshold.width})
-        return setting.formula(
-            tidy(value), p, lhs=DET_G, limit=BOTH_FREQUENCIES, where=setting["response"].where, reference=exact
-        )
+        # The frequency enters through 1/Θ alone, so the remainder is the first correction to that.
+        rate = Expander(LOW_FREQUENCY, EVERYWHERE, 1).expand(normal(1 / setting.closure.propagator))
+        remainder, where = LOW_FREQUENCY.bound(rate.errors), setting["response"].where
+        return setting.formula(tidy(value), remainder, lhs=DET_G, limit=BOTH_FREQUENCIES, where=where, reference=exact)
     return two_frequency(setting, DET_G, _low_determinant(setting), exact)
 
 

@@ -161,6 +161,13 @@ def test_a_fractional_derivative_changes_the_low_frequency_exponents():
     assert [slow[id].expr for id in ("response-omega", "det-omega", "growth-s")] == [sp.Rational(1, 4)] * 3
 
 
+@pytest.mark.parametrize("derivative", ["p", "sqrt(p)"])
+def test_the_remainder_of_a_damped_det_g_follows_the_process(derivative):
+    low = asy.derive(FLOW.replace(v0=f"({derivative} + mu) (v0 - w) = -v4"), 2, 1.5)["det-G-low"]
+    assert low.remainder == formula(derivative)
+    assert low.check(P=20, mu=0.1, p=[1e-3, 1e-6, 1e-12])
+
+
 def test_weight_decay_stops_the_growth_and_says_so():
     damped = asy.derive(FLOW.add("v0", "-mu*(v0 - w)"), 2, 1.5)
     assert [damped[id].expr for id in ("response-omega", "det-omega", "plateau-gamma")] == [0, 0, -sp.S.Half]

@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from asymptotics.claims.derive import derive
     from asymptotics.claims.tied_law import tied_law
     from asymptotics.claims.verification import verify
-    from asymptotics.engine.balancing import balance
     from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
-    from asymptotics.engine.expand import expand_sum
-    from asymptotics.engine.implicit import solve_implicit
-    from asymptotics.engine.inversion import invert
+    from asymptotics.engine.laplace.inversion import invert
+    from asymptotics.engine.minima.balancing import balance
+    from asymptotics.engine.roots.implicit import solve_implicit
+    from asymptotics.engine.sums.expand import expand_sum
     from asymptotics.theory.process import gradient_flow
 
 __all__ = [
@@ -36,12 +36,12 @@ _HOMES = {
     "Contradictory": "engine.errors",
     "Divergent": "engine.errors",
     "Unsupported": "engine.errors",
-    "balance": "engine.balancing",
+    "balance": "engine.minima.balancing",
     "derive": "claims.derive",
-    "expand_sum": "engine.expand",
+    "expand_sum": "engine.sums.expand",
     "gradient_flow": "theory.process",
-    "invert": "engine.inversion",
-    "solve_implicit": "engine.implicit",
+    "invert": "engine.laplace.inversion",
+    "solve_implicit": "engine.roots.implicit",
     "tied_law": "claims.tied_law",
     "verify": "claims.verification",
 }

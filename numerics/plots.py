@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.curve import Curve
 from numerics.exponents import local_slopes
-from numerics.files import replacing
+from numerics.io.files import replacing
+from numerics.results.curve import Curve
 from numerics.validation import count, vector
 
 if TYPE_CHECKING:

@@ -2,15 +2,15 @@
 
 from numpy.typing import ArrayLike
 
-from numerics.curve import Curve
-from numerics.dmft.continuum import solve_continuum
-from numerics.dmft.flow import solve_flow
-from numerics.dmft.flow_responses import flow_responses
+from numerics.dmft.fixed_order.continuum import solve_continuum
+from numerics.dmft.fixed_order.responses import sgd_responses
+from numerics.dmft.flow.losses import solve_flow
+from numerics.dmft.flow.responses import flow_responses
 from numerics.dmft.sgd import solve_sgd
-from numerics.dmft.sgd_responses import sgd_responses
-from numerics.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
-from numerics.model import Model
-from numerics.response_values import Responses
+from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
+from numerics.problem.model import Model
+from numerics.results.curve import Curve
+from numerics.results.responses import Responses
 from numerics.validation import number
 
 

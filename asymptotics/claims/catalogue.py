@@ -7,10 +7,10 @@ from functools import partial
 
 from scipy.optimize import minimize_scalar
 
-from asymptotics.claims import beyond, curves, frequency
-from asymptotics.claims.lab import Lab
-from asymptotics.claims.witness import Witness
-from asymptotics.engine.result import Result
+from asymptotics.claims.witnesses import beyond, curves, frequency
+from asymptotics.claims.witnesses.lab import Lab
+from asymptotics.claims.witnesses.witness import Witness
+from asymptotics.engine.results.result import Result
 
 EXPONENT, YES_OR_NO, VALUE = "exponent", "yes-or-no", "value"
 Sizes = dict[str, float]

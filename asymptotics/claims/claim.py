@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asymptotics.claims.witness import FEWEST_POINTS, Witness, slope
-from numerics.progress import track
+from asymptotics.claims.witnesses.witness import FEWEST_POINTS, Witness, slope
+from numerics.io.progress import track
 from numerics.validation import vector
 
 

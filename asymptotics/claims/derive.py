@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from asymptotics.engine.result import Result
+from asymptotics.engine.results.result import Result
 from asymptotics.theory import derivation
 from asymptotics.theory.process import Process, gradient_flow
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import numerics as nm
-from asymptotics.claims.beyond import scaled_gap
 from asymptotics.claims.catalogue import CATALOGUE, EXPONENT
-from asymptotics.claims.lab import Lab
-from asymptotics.engine.result import Result
+from asymptotics.claims.witnesses.beyond import scaled_gap
+from asymptotics.claims.witnesses.lab import Lab
+from asymptotics.engine.results.result import Result
 from numerics import plots
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from asymptotics.claims.catalogue import CATALOGUE, EXPONENT
 from asymptotics.claims.verdicts import Value, doubt
-from asymptotics.claims.witness import Witness
+from asymptotics.claims.witnesses.witness import Witness
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,18 +14,18 @@ from sympy import Basic, Min, Sum
 
 from asymptotics.claims import figures
 from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
-from asymptotics.claims.lab import Lab
 from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, shown
+from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.engine import parsing
-from asymptotics.engine.merging import relation
-from asymptotics.engine.printing import Latex, escaped
+from asymptotics.engine.regimes.merging import relation
+from asymptotics.engine.results.printing import Latex, escaped
 from asymptotics.engine.tidying import arranged
 from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.symbols import NOTATION
 from numerics import plots
-from numerics.progress import track
-from numerics.spectra import PowerLaw
+from numerics.io.progress import track
+from numerics.problem.spectra import PowerLaw
 
 if TYPE_CHECKING:
     from asymptotics.claims.ledger import Ledger

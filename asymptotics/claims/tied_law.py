@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 if TYPE_CHECKING:
-    from numerics.fitting.laws import Exponent, Law
+    from numerics.fitting.laws.forms import Exponent, Law
 
 # The theory needs a > 1 and b > 0; the other ends only keep the powers within floating point.
 BOUNDS = {"a": (1.0, 5.0), "b": (0.2, 8.0)}
@@ -14,7 +14,7 @@ _VARIABLES = ("s", "N", "P", "E")
 
 
 def _exponent(formula: sp.Expr) -> "Exponent":
-    from numerics.fitting.laws import Exponent
+    from numerics.fitting.laws.forms import Exponent
 
     symbols = sorted(formula.free_symbols, key=str)
     return Exponent(tuple(map(str, symbols)), sp.lambdify(symbols, formula, "numpy"), sp.latex(formula))
@@ -22,7 +22,7 @@ def _exponent(formula: sp.Expr) -> "Exponent":
 
 def law_from(expr: sp.Expr) -> "Law":
     """Give each term of a sum of powers of s, N, P and E a free coefficient, and add a floor."""
-    from numerics.fitting.laws import FLOOR, Law, Term
+    from numerics.fitting.laws.forms import FLOOR, Law, Term
 
     named = {str(symbol): symbol for symbol in expr.free_symbols}
     variables = {name: named[name] for name in _VARIABLES if name in named}

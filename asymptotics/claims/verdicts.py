@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from asymptotics.claims.witness import Witness
+from asymptotics.claims.witnesses.witness import Witness
 
 TOLERANCE = 0.02
 LARGEST_UNCERTAINTY = 0.05

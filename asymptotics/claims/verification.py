@@ -13,16 +13,16 @@ from threadpoolctl import threadpool_limits
 import numerics as nm
 from asymptotics.claims.catalogue import CATALOGUE, EXPONENT, PAPER, VALUE, YES_OR_NO, Amplitude, Listed
 from asymptotics.claims.claim import Claim, own_witness
-from asymptotics.claims.lab import CONTINUUM, DISCRETE, FLOW, Lab
 from asymptotics.claims.ledger import Entry, Ledger
-from asymptotics.claims.simulated import Simulations
 from asymptotics.claims.verdicts import Value, judge
-from asymptotics.claims.witness import Witness, limit_of
+from asymptotics.claims.witnesses.lab import CONTINUUM, DISCRETE, FLOW, Lab
+from asymptotics.claims.witnesses.simulated import Simulations
+from asymptotics.claims.witnesses.witness import Witness, limit_of
 from asymptotics.engine import parsing
-from asymptotics.engine.result import Result
+from asymptotics.engine.results.result import Result
 from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.setting import power_of
-from numerics.progress import track
+from numerics.io.progress import track
 from numerics.validation import number
 
 LARGEST_A, LARGEST_B = 30, 12

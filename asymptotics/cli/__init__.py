@@ -1,1 +1,4 @@
-"""The command line: one thin file a command. Each imports its libraries late, so that --help is instant."""
+"""The command line: one thin file a command. Each imports its libraries late, so that --help is instant.
+
+Read `main` (the commands and the exit status), `options` (the shared flags) and `output` (tables and JSON) first.
+"""

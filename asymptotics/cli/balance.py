@@ -25,7 +25,7 @@ def balance(
 ) -> None:
     """Minimise a sum of power laws as another variable grows: the optimal exponents in each regime."""
     import asymptotics as asy
-    from asymptotics.engine.printing import Text
+    from asymptotics.engine.results.printing import Text
 
     names = [name for item in over for name in item.split(",")]
     result = asy.balance(formula, names, large=large, subject_to=subject_to, given=given)

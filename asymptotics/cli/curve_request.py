@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from asymptotics.cli import options
 
 if TYPE_CHECKING:
-    from numerics.dynamics import Dynamics
-    from numerics.model import Model
+    from numerics.problem.dynamics import Dynamics
+    from numerics.problem.model import Model
 
 SGD_FLAGS = ("lr", "batch", "weight_decay", "momentum", "order", "shared_order")
 SCHEDULE_FLAGS = ("warmup_steps", "decay_steps", "final")
@@ -31,7 +31,7 @@ class Request:
 def read_request(flags: Mapping[str, Any]) -> Request:
     """Check every flag that the two commands share, before any work is done."""
     import numerics as nm
-    from numerics.dynamics import checked_times
+    from numerics.problem.dynamics import checked_times
     from numerics.validation import number
 
     if flags["plot"]:

@@ -59,7 +59,7 @@ def _title(given: dict[str, Any]) -> str:
 
 
 def _write_csv(path: Path, columns: dict[str, Any]) -> None:
-    from numerics.files import replacing
+    from numerics.io.files import replacing
 
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])

@@ -26,9 +26,9 @@ def derive(
 ) -> None:
     """Derive the closure, det G and the scaling laws from the single-site process."""
     import asymptotics as asy
-    from asymptotics.engine.rendering import words
+    from asymptotics.engine.results.rendering import words
     from asymptotics.theory.steps import STEPS
-    from numerics.progress import track
+    from numerics.io.progress import track
 
     process = asy.gradient_flow()
     for field, _, term in (item.partition(":") for item in add or ()):

@@ -68,10 +68,10 @@ def fit(
     given = {name: value for name, value in locals().items() if name != "as_json"}
 
     import numerics as nm
-    from numerics.fitting.columns import size
     from numerics.fitting.comparison import CURVE_LAWS
     from numerics.fitting.figures import save_report
-    from numerics.fitting.reading import read_rows
+    from numerics.fitting.logs.columns import size
+    from numerics.fitting.logs.reading import read_rows
 
     if plot:
         nm.plots.metadata_for(plot)  # refuse an unknown format before the fit

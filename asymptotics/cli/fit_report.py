@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from asymptotics.cli.output import print_table
 
 if TYPE_CHECKING:
-    from numerics.estimates import Estimate
     from numerics.fitting.comparison import Score
     from numerics.fitting.result import Fit
+    from numerics.results.estimates import Estimate
 
 
 def _interval(found: "Estimate") -> dict[str, float]:

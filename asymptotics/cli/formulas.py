@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from asymptotics.engine.rendering import Regime
+    from asymptotics.engine.results.rendering import Regime
 
 LatexFlag = Annotated[bool, typer.Option("--latex", help="Print LaTeX instead of text.")]
 Given = Annotated[
@@ -15,7 +15,7 @@ Given = Annotated[
 
 def regime_fields(regime: "Regime") -> dict[str, str | None]:
     """Each value but the LaTeX is text that sympy parses."""
-    from asymptotics.engine.printing import Text
+    from asymptotics.engine.results.printing import Text
 
     when, remainder = (None if part is None else Text().doprint(part) for part in (regime.when, regime.remainder))
     return {"when": when, "formula": regime.formula, "remainder": remainder, "latex": regime.latex()}

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 if TYPE_CHECKING:
-    from numerics.dynamics import Dynamics
-    from numerics.spectra import PowerLaw, Spectrum
+    from numerics.problem.dynamics import Dynamics
+    from numerics.problem.spectra import PowerLaw, Spectrum
 
 DEFAULT_A, DEFAULT_B, DEFAULT_LR, DEFAULT_BATCH = 2.0, 1.5, 0.1, 32
 MOST_POINTS = 100_000

@@ -39,7 +39,7 @@ def verify(
     else:
         _print(ledger)
     if out is not None:
-        from numerics.files import replacing
+        from numerics.io.files import replacing
 
         ledger.write_report(out)
         with replacing(out / "ledger.json") as draft:

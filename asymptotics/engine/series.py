@@ -10,7 +10,7 @@ import sympy as sp
 
 from asymptotics.engine.algebra import monomial, normal, rational
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.regions import LOG, Region
+from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.tidying import tidy
 
 MAX_TERMS = 40

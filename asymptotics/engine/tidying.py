@@ -6,7 +6,7 @@ from functools import lru_cache
 import sympy as sp
 
 from asymptotics.engine.algebra import factors, normal, raised, rational
-from asymptotics.engine.regions import EVERYWHERE, Region
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 
 
 @lru_cache(maxsize=4096)

@@ -8,7 +8,7 @@ from sympy.solvers.solveset import NonlinearError
 
 from asymptotics.engine.algebra import normal, summands
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation import Definition, Root
+from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.theory import symbols as sy
 from asymptotics.theory.process import DOT, Process
 from asymptotics.theory.symbols import C0, C1, C2, C3, R1, R3, H, K, d, lam, p, primed, w

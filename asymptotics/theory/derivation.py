@@ -10,8 +10,8 @@ import sympy as sp
 
 from asymptotics.engine import parsing
 from asymptotics.engine.errors import Divergent
-from asymptotics.engine.regions import EVERYWHERE, restrict
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.regions import EVERYWHERE, restrict
+from asymptotics.engine.results.result import Result
 from asymptotics.theory import symbols
 from asymptotics.theory.process import Process, gradient_flow
 from asymptotics.theory.setting import Setting, Unavailable

@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine import parsing
-from asymptotics.engine.printing import Latex
-from asymptotics.engine.rendering import words
+from asymptotics.engine.results.printing import Latex
+from asymptotics.engine.results.rendering import words
 from asymptotics.theory.symbols import NOTATION, RESERVED
 
 DOT = sp.Function("dot")  # d/du

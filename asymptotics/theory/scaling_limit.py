@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics.engine.contour import Inverse
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation import Root
-from asymptotics.engine.merging import Case
+from asymptotics.engine.evaluation.contour import Inverse
+from asymptotics.engine.evaluation.evaluator import Root
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer
-from asymptotics.engine.regions import EVERYWHERE, LOG, Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer
+from asymptotics.engine.regimes.merging import Case
+from asymptotics.engine.regimes.regions import EVERYWHERE, LOG, Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, causal_root, over_modes

@@ -9,12 +9,12 @@ import sympy as sp
 
 from asymptotics.engine.algebra import rational
 from asymptotics.engine.errors import Divergent, Unsupported
-from asymptotics.engine.evaluation import Definition, Root
-from asymptotics.engine.merging import Case
+from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.engine.parsing import Condition
-from asymptotics.engine.problem import Answer, answer, in_every_regime
-from asymptotics.engine.regions import Region, allowed
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime
+from asymptotics.engine.regimes.merging import Case
+from asymptotics.engine.regimes.regions import Region, allowed
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit, Series
 from asymptotics.theory.closure import Closure, over_modes
 from asymptotics.theory.process import Process

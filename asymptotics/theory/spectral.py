@@ -7,12 +7,12 @@ import sympy as sp
 
 from asymptotics.engine.algebra import monomial, normal
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation import Definition
-from asymptotics.engine.implicit import root_series
+from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import Condition, symbol
-from asymptotics.engine.regions import Region
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.roots.implicit import root_series
 from asymptotics.engine.series import Expander, Limit, Series
-from asymptotics.engine.sums import SumExpander
+from asymptotics.engine.sums.residues import SumExpander
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.process import Process
 from asymptotics.theory.symbols import K, K_prime, k, lam, p, p_prime, r, w

@@ -6,12 +6,12 @@ from functools import cache, cached_property
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
-from asymptotics.engine.dominant import Balance, Implicit
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.inversion import SLOWNESS
-from asymptotics.engine.regions import EVERYWHERE, Region
+from asymptotics.engine.laplace.inversion import SLOWNESS
+from asymptotics.engine.laplace.singularities import require_decay
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.roots.dominant import Balance, Implicit
 from asymptotics.engine.series import Expander, Limit, Series, Term
-from asymptotics.engine.stability import require_decay
 from asymptotics.theory.closure import WEIGHTS, Closure
 from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
 from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, lam, p, p_prime, primed, r

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from numerics.quadrature import gauss_rule, nodes
-from numerics.spectra import PowerLaw, Spectrum
+from numerics.dmft.quadrature import gauss_rule, nodes
+from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 
 MOST_RINGING, RINGING_POINTS = 100_000, 512

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from numerics.curve import Curve
-from numerics.dmft import joined
-from numerics.dmft.cycle import Cycle
-from numerics.dmft.dense import dense_losses
-from numerics.dmft.late import FIRST_EPOCH
+from numerics.dmft.fixed_order import joined
+from numerics.dmft.fixed_order.cycle import Cycle
+from numerics.dmft.fixed_order.late import FIRST_EPOCH
+from numerics.dmft.fixed_order.stability import is_stable, require_stable
 from numerics.dmft.limits import duration
-from numerics.dmft.march import MOST_STEPS, march
-from numerics.dmft.stability import is_stable, require_stable
 from numerics.dmft.tolerance import Tolerance
-from numerics.dynamics import SGD, steps_per_epoch
+from numerics.dmft.two_time.dense import dense_losses
+from numerics.dmft.two_time.march import MOST_STEPS, march
 from numerics.errors import NotConverged
-from numerics.model import Model
+from numerics.problem.dynamics import SGD, steps_per_epoch
+from numerics.problem.model import Model
+from numerics.results.curve import Curve
 from numerics.validation import Floats
 
 METHODS = ("auto", "circle", "contour", "march", "dense")

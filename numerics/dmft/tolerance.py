@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.curve import Curve, Losses
+from numerics.dmft.quadrature import nodes
 from numerics.errors import NotConverged
-from numerics.model import Model
-from numerics.quadrature import nodes
+from numerics.problem.model import Model
+from numerics.results.curve import Curve, Losses
 from numerics.validation import Floats
 
 NEGLIGIBLE = 1e-11

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from numerics.errors import NotConverged
 from numerics.fitting.estimation import HUBER, STARTS, pose, repeats
-from numerics.fitting.laws import Law, law_for
-from numerics.fitting.objective import Objective
-from numerics.fitting.optimiser import search
-from numerics.fitting.reading import Source, curve_points
+from numerics.fitting.laws.forms import Law, law_for
+from numerics.fitting.logs.reading import Source, curve_points
+from numerics.fitting.search.objective import Objective
+from numerics.fitting.search.optimiser import search
 from numerics.validation import Floats, count
 
 CURVE_LAWS = ("global", "coupled", "ensemble")

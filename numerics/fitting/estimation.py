@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from numerics.fitting import bootstrap
-from numerics.fitting.folding import fold
-from numerics.fitting.identification import Parameter, judge
-from numerics.fitting.laws import Law, law_for
-from numerics.fitting.objective import Objective
-from numerics.fitting.optimiser import search
+from numerics.fitting.laws.folding import fold
+from numerics.fitting.laws.forms import Law, law_for
+from numerics.fitting.logs.reading import Source, curve_points, pair_points
 from numerics.fitting.points import Points
 from numerics.fitting.prediction import Refits
-from numerics.fitting.reading import Source, curve_points, pair_points
 from numerics.fitting.result import Fit
+from numerics.fitting.search import bootstrap
+from numerics.fitting.search.identification import Parameter, judge
+from numerics.fitting.search.objective import Objective
+from numerics.fitting.search.optimiser import search
 from numerics.validation import count, number
 
 HUBER, STARTS = 0.01, 64

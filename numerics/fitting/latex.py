@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from numerics.fitting.identification import Parameter
-from numerics.fitting.laws import Law, Term
+from numerics.fitting.laws.forms import Law, Term
+from numerics.fitting.search.identification import Parameter
 
 _SPELLED = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 

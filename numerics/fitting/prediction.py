@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from numerics.estimates import Estimate
-from numerics.fitting.bootstrap import estimate
-from numerics.fitting.columns import size
-from numerics.fitting.identification import UNDETERMINED, Parameter
-from numerics.fitting.laws import Law
+from numerics.fitting.laws.forms import Law
+from numerics.fitting.logs.columns import size
 from numerics.fitting.points import COLUMN_OF, Points
+from numerics.fitting.search.bootstrap import estimate
+from numerics.fitting.search.identification import UNDETERMINED, Parameter
+from numerics.results.estimates import Estimate
 from numerics.validation import Floats, vector
 
 _REACH = 1e6  # how far beyond the observed steps a minimum is sought

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from numerics.estimates import Estimate
-from numerics.fitting.identification import Parameter
 from numerics.fitting.latex import law_latex
 from numerics.fitting.prediction import Advice, Refits, Stop
+from numerics.fitting.search.identification import Parameter
+from numerics.results.estimates import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

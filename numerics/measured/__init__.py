@@ -1,4 +1,7 @@
-"""Spectra of real tasks: built from features or a kernel, read from a file, and compared with a power law."""
+"""Spectra of real tasks.
+
+Read `building` (from features or a kernel), `reading` (from a file) and `power_laws` (the nearest exponents).
+"""
 
 from numerics.measured.building import spectrum_from_features, spectrum_from_kernel
 from numerics.measured.power_laws import estimate_exponents

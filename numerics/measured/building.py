@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.spectra import Spectrum
+from numerics.problem.spectra import Spectrum
 from numerics.validation import Floats, vector
 
 MOST_MODES, MOST_ENTRIES = 10_000, 10**8

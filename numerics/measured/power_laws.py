@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.estimates import Estimate
 from numerics.measured.building import MeasuredSpectrum
-from numerics.spectra import Spectrum
+from numerics.problem.spectra import Spectrum
+from numerics.results.estimates import Estimate
 from numerics.validation import Floats, count, number
 
 FEWEST_MODES = 12

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from numerics.numerals import not_a_number
-from numerics.spectra import Spectrum
-from numerics.tables import MOST_BYTES, read_table
+from numerics.io.numerals import not_a_number
+from numerics.io.tables import MOST_BYTES, read_table
+from numerics.problem.spectra import Spectrum
 
 NAMES = {
     "eigenvalues": ("eigenvalues", "eigenvalue", "lambda", "λ"),

@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.dmft.cycle import Cycle
-from numerics.dmft.flow import LATEST
-from numerics.dmft.flow_closure import Closure
-from numerics.dmft.flow_minimum import onset
-from numerics.dmft.sampled_minimum import flow_equivalent, is_marched
-from numerics.dmft.stability import is_stable
-from numerics.dynamics import LAST_STEP, SGD, steps_per_epoch
+from numerics.dmft.fixed_order.cycle import Cycle
+from numerics.dmft.fixed_order.stability import is_stable
+from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.losses import LATEST
+from numerics.dmft.flow.minimum import onset
 from numerics.errors import Diverged
-from numerics.model import Model
+from numerics.io.progress import track
 from numerics.planning.landscape import Landscape, Trial
+from numerics.planning.sampled_minimum import flow_equivalent, is_marched
 from numerics.planning.search import LEAST_WIDTH, descend, survey, width_range
-from numerics.progress import track
-from numerics.spectra import PowerLaw, Spectrum
+from numerics.problem.dynamics import LAST_STEP, SGD, steps_per_epoch
+from numerics.problem.model import Model
+from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats, count, number, vector
 
 MOST_COMPUTE, MOST_CHOICES, MOST_DATA = 1e60, 200, 1e30

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.dmft.flow import LATEST, NEGLIGIBLE, decades
-from numerics.dmft.flow_closure import Closure
-from numerics.dmft.flow_sectors import Window
-from numerics.dmft.sampled_minimum import flow_equivalent
-from numerics.dynamics import SGD, GradientFlow
+from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.losses import LATEST, NEGLIGIBLE, decades
+from numerics.dmft.flow.sectors import Window
 from numerics.errors import Diverged
-from numerics.model import Model
+from numerics.planning.sampled_minimum import flow_equivalent
+from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.model import Model
 from numerics.solving import solve
 from numerics.validation import Floats
 

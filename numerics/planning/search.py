@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from numerics.dmft.quadrature import nodes
+from numerics.io.progress import track
 from numerics.planning.landscape import Landscape, Trial
-from numerics.progress import track
-from numerics.quadrature import nodes
 from numerics.validation import Floats
 
 # The mean-field theory says little about fewer features than this.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.dynamics import SGD, GradientFlow
-from numerics.model import Model
+from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.model import Model
 from numerics.simulator.epochs import MOST_EPOCHS
 from numerics.simulator.modes import most_modes
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.model import Model
+from numerics.problem.model import Model
 from numerics.simulator.modes import Modes
 from numerics.validation import Floats
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.model import Model
-from numerics.progress import track
+from numerics.io.progress import track
+from numerics.problem.model import Model
+from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.simulator.draws import draw
 from numerics.simulator.modes import stand_in
-from numerics.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats, count
 
 FEWEST_BELOW, LARGEST_RESPONSE = 2.0, 0.45

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.spectra import PowerLaw, Spectrum
+from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 
 # A finite spectrum is drawn mode by mode up to this length, or up to 16 modes for each direction that can be fitted.

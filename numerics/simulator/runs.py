@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.curve import Losses
+from numerics.results.curve import Losses
 from numerics.validation import Floats, count
 
 

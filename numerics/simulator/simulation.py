@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from numerics.dynamics import ContinuumSGD, Dynamics, checked_times
-from numerics.model import Model
-from numerics.progress import track
+from numerics.io.progress import track
+from numerics.problem.dynamics import ContinuumSGD, Dynamics, checked_times
+from numerics.problem.model import Model
 from numerics.simulator.costs import affordable_cost
 from numerics.simulator.modes import stand_in
 from numerics.simulator.runs import Runs

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numerics.dynamics import SGD, GradientFlow
 from numerics.errors import Diverged
-from numerics.model import Model
+from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.model import Model
 from numerics.simulator.draws import Draw, draw
 from numerics.simulator.epochs import leapt_weights
 from numerics.simulator.flow import flow_weights

@@ -3,7 +3,7 @@
 import numpy as np
 
 import numerics as nm
-from numerics.quadrature import nodes
+from numerics.dmft.quadrature import nodes
 from tests.benchmarks.unit import Row, in_y
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import sympy as sp
 
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.result import Result
+from asymptotics.engine.results.result import Result
 from asymptotics.theory.closure import over_modes
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.symbols import C0, C1, C2, C3, R1, R3, H, d, lam

@@ -4,9 +4,9 @@ import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer
-from asymptotics.engine.regions import Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit
 from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform
 from asymptotics.theory.setting import Setting, Steps

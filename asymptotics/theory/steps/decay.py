@@ -6,9 +6,9 @@ import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer, answer
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.process import with_weight_decay

@@ -5,11 +5,11 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
-from asymptotics.engine.evaluation import Definition
+from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer
-from asymptotics.engine.regions import Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes

@@ -7,13 +7,13 @@ import sympy as sp
 
 from asymptotics.engine.algebra import monomial, normal
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.expand import sum_expansion
-from asymptotics.engine.inversion import in_time
+from asymptotics.engine.laplace.inversion import in_time
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import EVERYWHERE, Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer, answer
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Order, Series
+from asymptotics.engine.sums.expand import sum_expansion
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.setting import Setting, Steps

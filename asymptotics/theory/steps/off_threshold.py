@@ -7,9 +7,9 @@ import sympy as sp
 from asymptotics.engine.algebra import normal, same
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import EVERYWHERE, Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer, answer
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps

@@ -5,13 +5,13 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics.engine.algebra import rational
-from asymptotics.engine.circuits import Law, minimise
 from asymptotics.engine.errors import Divergent, Unsupported
-from asymptotics.engine.merging import Case
+from asymptotics.engine.minima.circuits import Law, minimise
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer
-from asymptotics.engine.regions import Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer
+from asymptotics.engine.regimes.merging import Case
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Term
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps, power_of

@@ -4,11 +4,11 @@ import sympy as sp
 
 from asymptotics.engine.algebra import normal
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation import Definition, Root
+from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.engine.parsing import symbol
-from asymptotics.engine.problem import Answer, answer
-from asymptotics.engine.regions import EVERYWHERE, Region
-from asymptotics.engine.result import Result
+from asymptotics.engine.regimes.branching import Answer, answer
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series, Term
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import over_modes

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import asymptotics as asy
-from asymptotics.claims import curves, verification
+from asymptotics.claims import verification
 from asymptotics.claims.catalogue import CATALOGUE, OURS, PAPER, Amplitude
-from asymptotics.claims.lab import CONTINUUM, DISCRETE, Lab
 from asymptotics.claims.verdicts import judge
-from asymptotics.claims.witness import Witness, limit_of
+from asymptotics.claims.witnesses import curves
+from asymptotics.claims.witnesses.lab import CONTINUUM, DISCRETE, Lab
+from asymptotics.claims.witnesses.witness import Witness, limit_of
 from numerics import PowerLaw
 
 CORRECTED = {

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asymptotics.engine import parsing
-from asymptotics.engine.printing import Text
+from asymptotics.engine.results.printing import Text
 
 a, b, k, r, p = map(parsing.symbol, "abkrp")
 

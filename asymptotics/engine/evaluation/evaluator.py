@@ -1,0 +1,240 @@
+"""Numbers from formulas, at any precision, working out the symbols that stand for sums, roots and transforms."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import combinations
+from typing import Any, Self
+
+import sympy as sp
+from mpmath import mp
+
+from asymptotics.engine.algebra import monomial
+from asymptotics.engine.evaluation.summation import infinite_sum
+
+ROUGH_DIGITS = 8
+LARGEST_LOG = 2048
+SINGULAR = "the general formula is singular at these values; put them into the input, and work it out again"
+
+
+@dataclass(frozen=True)
+class Definition:
+    """symbol = expr."""
+
+    symbol: sp.Symbol
+    expr: sp.Expr
+
+    @property
+    def inputs(self) -> set[sp.Symbol]:
+        return self.expr.free_symbols
+
+    @property
+    def equation(self) -> sp.Basic:
+        return sp.Eq(self.symbol, self.expr, evaluate=False)
+
+    def compute(self, known: "Evaluator") -> Any:
+        return known(self.expr)
+
+    def substituted(self, values: Mapping[sp.Symbol, sp.Expr]) -> Self:
+        formulas = {name: item for name, item in vars(self).items() if isinstance(item, sp.Basic)}
+        return replace(self, **{name: item.xreplace(values) for name, item in formulas.items()})
+
+
+@dataclass(frozen=True)
+class Root(Definition):
+    """The positive value of the symbol at which `expr` changes sign. The search spreads out from 1.
+
+    If `expr` has other roots, `guide` changes sign at the right one alone, and serves for real values.
+    """
+
+    guide: sp.Expr | None = None
+
+    @property
+    def equation(self) -> sp.Basic:
+        gains = sp.Add(*(term for term in sp.Add.make_args(self.expr) if not term.could_extract_minus_sign()))
+        return sp.Eq(gains, gains - self.expr, evaluate=False)
+
+    def compute(self, known: "Evaluator") -> Any:
+        if (start := known.hints.get(self.symbol)) is None:
+            start = _located(self, tuple(known.definitions), known.values_behind(self.symbol))
+        real = self.guide is not None and not any(isinstance(value, mp.mpc) for value in known.values.values())
+        known.hints[self.symbol] = found = self._polish(self._in_log(self.guide if real else self.expr, known), start)
+        return mp.exp(found)
+
+    def _in_log(self, expr: sp.Expr, known: "Evaluator") -> Callable[[Any], Any]:
+        return lambda log: known.given({self.symbol: mp.exp(log)})(expr)
+
+    def locate(self, known: "Evaluator") -> Any:
+        """The logarithm of the root."""
+        residual = self._in_log(self.expr if self.guide is None else self.guide, known)
+        sign, reach = mp.sign(residual(mp.zero)), mp.one
+        if mp.im(sign):
+            raise ValueError(f"{self.symbol} is worked out for real values only; give its value")
+        while sign and reach < LARGEST_LOG:
+            for outer in (reach, -reach):
+                if mp.sign(residual(outer)) != sign:
+                    inner = mp.zero if reach == 1 else outer / 2
+                    while abs(outer - inner) > 1 / 2:
+                        middle = (inner + outer) / 2
+                        inner, outer = (middle, outer) if mp.sign(residual(middle)) == sign else (inner, middle)
+                    return self._polish(residual, (inner + outer) / 2)
+            reach *= 2
+        if sign:
+            raise ValueError(f"no positive {self.symbol} solves {self.expr} = 0 for these values")
+        return mp.zero
+
+    def _polish(self, residual: Callable[[Any], Any], start: Any) -> Any:
+        """The secant method, stopped by its step: `findroot` would accept any point of a tiny function."""
+        last, here = start + mp.mpf(10) ** (-mp.dps // 3), start
+        before = residual(last)
+        for _ in range(60):
+            now = residual(here)
+            step = now * (here - last) / (now - before) if now != before else 0
+            last, before, here = here, now, here - step / max(1, abs(step))
+            if abs(step) < mp.mpf(10) ** (-0.7 * mp.dps):
+                return here
+        raise ArithmeticError(f"the search for {self.symbol} did not converge; give its value")
+
+
+@lru_cache(maxsize=256)
+def _located(root: Root, definitions: tuple[Definition, ...], values: frozenset[tuple[sp.Symbol, Any]]) -> Any:
+    with mp.workdps(ROUGH_DIGITS):
+        return root.locate(Evaluator(dict(values), definitions))
+
+
+@dataclass
+class Evaluator:
+    """Evaluates at the working precision. `hints` carries roots from one evaluation to a nearby one."""
+
+    values: Mapping[sp.Symbol, Any]
+    definitions: Iterable[Definition] = ()
+    hints: dict[sp.Symbol, Any] = field(default_factory=dict)
+    found: dict[sp.Basic, Any] = field(default_factory=dict)
+
+    def given(self, more: Mapping[sp.Symbol, Any]) -> "Evaluator":
+        return Evaluator({**self.values, **more}, self.definitions, self.hints)
+
+    def values_behind(self, symbol: sp.Symbol) -> frozenset[tuple[sp.Symbol, Any]]:
+        """The given values on which a defined symbol depends."""
+        inputs = {item.symbol: item.inputs for item in reversed(list(self.definitions))}
+        inputs |= {key: getattr(value, "free_symbols", set()) for key, value in self.values.items()}
+        found = {symbol}
+        while more := set().union(*(inputs.get(item, ()) for item in found)) - found:
+            found |= more
+        return frozenset((key, value) for key, value in self.values.items() if key in found)
+
+    def move(self, variable: sp.Symbol, value: Any) -> Self:
+        """Change one value in place. What does not depend on it is not worked out again."""
+        moving = {variable} | {
+            key for key, item in self.values.items() if isinstance(item, sp.Basic) and item.has(variable)
+        }
+        while more := {item.symbol for item in self.definitions if item.inputs & moving} - moving:
+            moving |= more
+        self.found = {expr: found for expr, found in self.found.items() if not expr.free_symbols & moving}
+        self.hints = {}
+        self.values = {**self.values, variable: value}
+        return self
+
+    def __call__(self, expr: sp.Expr) -> Any:
+        if expr not in self.found:
+            self.found[expr] = self._compute(expr)
+        return self.found[expr]
+
+    def _compute(self, expr: sp.Expr) -> Any:
+        if expr in self.values:
+            value = self.values[expr]
+            return self(value) if isinstance(value, sp.Basic) else value
+        if expr.is_Rational:
+            return mp.mpf(expr.p) / expr.q
+        if expr.is_Symbol:
+            for definition in self.definitions:
+                if definition.symbol == expr:
+                    return definition.compute(self)
+            raise ValueError(f"give a value for {expr}")
+        if isinstance(expr, sp.Sum):
+            return self._sum(expr)
+        function, arguments = compiled(expr)
+        return mp.mpmathify(function(*map(self, arguments)))
+
+    def _sum(self, total: sp.Sum) -> Any:
+        index = total.variables[0]
+        summand = total.function
+        formulas = {item.symbol: item.expr for item in reversed(list(self.definitions)) if type(item) is Definition}
+        per_mode = {index}
+        while more := {name for name, expr in formulas.items() if expr.free_symbols & per_mode} - per_mode:
+            per_mode |= more
+        while inner := summand.free_symbols & per_mode - {index}:
+            summand = summand.xreplace({name: formulas[name] for name in inner})
+        numbers = tuple(None if item == index else self(item) for item in compiled(summand)[1])
+        ratios = tuple((abs(self(size)), float(self(power))) for size, power in _ratios(summand, index))
+        return _summed(summand, numbers, ratios, mp.prec)
+
+
+@lru_cache(maxsize=1024)
+def _summed(summand: sp.Expr, numbers: tuple[Any, ...], ratios: tuple[tuple[Any, float], ...], precision: int) -> Any:
+    """`numbers` has None in the place of k. The precision is an argument for the sake of the cache."""
+    function, inputs = compiled(summand)
+    index = inputs[numbers.index(None)]
+    features = [-float(mp.log(size)) / power for size, power in ratios if power and 0 < size < mp.inf]
+    steepness = max((abs(power) for _, power in ratios), default=0.0)
+    # 1 − exp(−x) and the like lose digits in proportion to log k, a few times over.
+    lossy = (
+        3 * steepness if summand.has(sp.log) or any(_subtracts(total, index) for total in summand.atoms(sp.Add)) else 0
+    )
+    first = min([0.0, *features])
+
+    def term(k: Any) -> Any:
+        arguments = (k if number is None else number for number in numbers)
+        if not lossy:
+            return function(*arguments)
+        with mp.extraprec(int(lossy * (mp.mag(k) - 1.5 * first))):
+            return function(*arguments)
+
+    return infinite_sum(term, features, steepness)
+
+
+def _subtracts(total: sp.Add, index: sp.Symbol) -> bool:
+    return total.has(index) and any(term.could_extract_minus_sign() for term in total.args)
+
+
+@lru_cache(maxsize=1024)
+def _ratios(summand: sp.Expr, index: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The monomials in k that change the summand's behaviour when they pass through 1."""
+    rivals = [x / y for total in summand.atoms(sp.Add) for x, y in combinations(total.args, 2)]
+    rivals += [term for call in summand.atoms(sp.Function) for item in call.args for term in sp.Add.make_args(item)]
+    return [found for rival in rivals if rival.has(index) and (found := monomial(rival, index))]
+
+
+@lru_cache(maxsize=4096)
+def compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
+    """A function of the symbols and sums in `expr`. Only sympy's tree is compiled, never a user's text or names."""
+    sums = {item: sp.Dummy() for item in expr.atoms(sp.Sum)}
+    plain = expr.xreplace(sums)
+    inputs = sorted(plain.free_symbols, key=sp.default_sort_key)
+    extra = {"zeta_derivative": lambda n, z: mp.zeta(z, 1, n), "stieltjes": mp.stieltjes, "polygamma": mp.psi}
+    meaning = {dummy: item for item, dummy in sums.items()}
+    function = sp.lambdify(inputs, plain, [extra, "mpmath"], dummify=True, cse=True, docstring_limit=0)
+    return function, tuple(meaning.get(item, item) for item in inputs)
+
+
+def measured(expr: sp.Expr, known: Evaluator, digits: int) -> tuple[Any, Any]:
+    """The value of `expr`, and its error as the change from a lower precision."""
+    results = []
+    for precision in (digits, digits + 5):
+        with mp.workdps(precision):
+            try:
+                results.append(known.given({})(expr))
+            except (ZeroDivisionError, ValueError) as error:
+                if isinstance(error, ValueError) and "pole" not in str(error):  # mpmath's word for it
+                    raise
+                raise ValueError(SINGULAR) from None
+    return results[1], max(abs(results[1] - results[0]), abs(results[1]) * mp.mpf(10) ** -(digits + 3))
+
+
+def accurate(expr: sp.Expr, known: Evaluator) -> Any:
+    """The value of `expr` to 13 digits, at whatever precision that takes."""
+    for digits in (16, 32, 64):
+        value, error = measured(expr, known, digits)
+        if error <= 1e-13 * abs(value) or mp.isinf(value):
+            return value
+    raise ArithmeticError(f"cancellation leaves no 13 digits of the value, about {mp.nstr(value, 3)}, at 64 digits")

@@ -1,0 +1,5 @@
+"""From low frequency to late time.
+
+Read `inversion` (the entry point), `singularities` (whether p = 0 decides the late time at all) and `transforms`
+(the inverse of each term).
+"""

@@ -1,0 +1,5 @@
+"""The minimum of a sum of power laws.
+
+Read `balancing` (the entry point and its result), `programme` (the problem as a geometric programme) and `circuits`
+(its solution in the limit). `phases` draws the regimes.
+"""

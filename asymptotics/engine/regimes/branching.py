@@ -1,0 +1,63 @@
+"""What the engine's entry points share: reading a limit, and running a computation in every regime."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any
+
+import sympy as sp
+
+from asymptotics.engine import parsing
+from asymptotics.engine.errors import Divergent, Unsupported
+from asymptotics.engine.regimes.merging import Case, essential, relation
+from asymptotics.engine.regimes.regions import Region, explore
+from asymptotics.engine.results.rendering import words
+from asymptotics.engine.series import MAX_TERMS, Limit, Series
+
+Answer = tuple[sp.Basic, ...]  # a value, then its remainder and details if it has them
+
+
+def read_limit(large: Any, small: Any) -> Limit:
+    if (large is None) == (small is None):
+        raise ValueError("name one variable, as large or as small")
+    return Limit(parsing.variable(large, "large")) if small is None else Limit(parsing.variable(small, "small"), -1)
+
+
+def read_terms(terms: Any) -> int:
+    if not isinstance(terms, Integral) or not 1 <= int(terms) <= MAX_TERMS:
+        raise ValueError(f"terms must be a whole number from 1 to {MAX_TERMS}, got {terms!r}")
+    return int(terms)
+
+
+def read_given(given: Any, moving: Iterable[sp.Symbol]) -> tuple[parsing.Condition, ...]:
+    conditions = tuple(parsing.conditions(given))
+    for item in moving:
+        if any(expr.has(item) for expr, _ in conditions):
+            raise ValueError(f"conditions are on the parameters, and {item} is not one; leave it out")
+    return conditions
+
+
+def answer(limit: Limit, series: Series) -> Answer:
+    return limit.expr(series), limit.bound(series.errors)
+
+
+def in_every_regime(
+    compute: Callable[[Region], Answer], regions: list[Region], wanted: Callable[[Region], bool] = bool
+) -> tuple[Case, ...]:
+    """The answer in each piece of `regions`. Pieces in which it diverges are left out, unless all of them do."""
+
+    def attempt(region: Region) -> Answer | Divergent:
+        try:
+            return compute(region)
+        except Divergent as error:
+            return error
+        except Unsupported as error:
+            decided = essential(region.conditions, regions)
+            if decided:
+                raise Unsupported(f"where {words(sp.And(*map(relation, decided)))}: {error}") from None
+            raise
+
+    outcomes = explore(attempt, regions, wanted)
+    cases = tuple(Case(region, *found) for region, found in outcomes if not isinstance(found, Divergent))
+    if not cases:
+        raise next(found for _, found in outcomes if isinstance(found, Divergent))
+    return cases

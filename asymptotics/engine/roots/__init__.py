@@ -1,0 +1,1 @@
+"""Scales that an equation defines. Read `implicit` (the entry point), then `dominant` (which terms can cancel)."""

@@ -1,0 +1,5 @@
+"""Gradient flow, in the frequency domain.
+
+Read `closure` (the responses), `sectors` (the correlations, inverted to time) and `losses` (the solver). `band` keeps
+their sums short, `minimum` finds the best stop, and `responses` reports the closure at given frequencies.
+"""

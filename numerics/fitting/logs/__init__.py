@@ -1,0 +1,1 @@
+"""From users' logs to one table of runs. Read `reading` (the entry point), `opening` (the formats) and `columns`."""

@@ -1,0 +1,1 @@
+"""Files and the terminal: `tables` and `numerals` read what people save, `files` writes, `progress` shows a bar."""

@@ -1,0 +1,51 @@
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import zeta
+
+import numerics as nm
+from numerics.dmft.quadrature import nodes
+
+
+def both_sums(eigenvalues, multiplicity, power, K, K2):
+    f = 1 / ((1 + eigenvalues * K) * (1 + eigenvalues * K2))
+    return np.array([np.sum(multiplicity * eigenvalues * f), np.sum(power * f)])
+
+
+def by_rule(spectrum, K, K2):
+    rule = nodes(spectrum, max(abs(K), abs(K2)))
+    return both_sums(rule.eigenvalues, rule.multiplicity, rule.power, K, K2)
+
+
+@given(st.floats(-1, 8), st.floats(0, 5), st.integers(1, 50_000), st.floats(-2, 14), st.floats(0, 2.35))
+def test_finite_power_law_matches_the_sum_over_every_mode(a, b, modes, decades, angle):
+    k, K = np.arange(1.0, modes + 1), 10**decades * np.exp(1j * angle)
+    exact = both_sums(k**-b, 1, k**-a, K, K.conjugate() / 3)
+    np.testing.assert_allclose(by_rule(nm.PowerLaw(a, b, modes), K, K.conjugate() / 3), exact, rtol=3e-13)
+
+
+@pytest.mark.parametrize(("a", "b", "modes"), [(1.01, 1.01, None), (6, 1.1, None), (1.1, 4, None), (1.2, 1.01, 10**12)])
+@pytest.mark.parametrize("scale", [1e-3, 1e4, 1e160])
+def test_totals_are_zeta_values(a, b, modes, scale):
+    rule = nodes(nm.PowerLaw(a, b, modes), scale)
+    exact = [zeta(s) - (zeta(s, modes + 1) if modes else 0) for s in (b, a)]
+    np.testing.assert_allclose([rule.multiplicity @ rule.eigenvalues, rule.power.sum()], exact, rtol=2e-13)
+
+
+@pytest.mark.parametrize("K", [0.3, 40j, 1e6 * np.exp(2.3j), 1e100 * np.exp(-2j)])
+def test_infinite_sum_matches_its_closed_form(K):
+    root = mpmath.sqrt(K)
+    exact = complex((mpmath.pi * root * mpmath.coth(mpmath.pi * root) - 1) / (2 * K))  # Σ 1/(k² + K)
+    np.testing.assert_allclose(by_rule(nm.PowerLaw(2, 2), K, 0), exact, rtol=1e-13)
+
+
+@pytest.mark.parametrize("K", [0.01, 30 * np.exp(2.3j), 1e7j, 1e30])
+def test_large_spectrum_is_compressed(K):
+    rng = np.random.default_rng(0)
+    eigenvalues = np.concatenate([np.exp(rng.uniform(-14, 1, 100_000)), np.zeros(9), np.full(500, 1e-20)])
+    spectrum = nm.Spectrum(eigenvalues, rng.normal(size=eigenvalues.size) * (eigenvalues < 0.1))
+    exact = both_sums(eigenvalues, 1, eigenvalues * spectrum.target**2, K, K / 2)
+    np.testing.assert_allclose(by_rule(spectrum, K, K / 2), exact, rtol=2e-13)
+    assert nodes(spectrum, abs(K)).eigenvalues.size < 500

@@ -25,7 +25,7 @@ SHORTEST_WINDOW = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Exponent:
+class LimitingSlope:
     """The limit lies within `uncertainty` of `value`, unless `drifting` says that the slope has not begun to settle.
 
     `slopes` are the slopes between neighbouring points, and `at` their geometric midpoints, in ascending order.
@@ -41,7 +41,7 @@ class Exponent:
         return f"Exponent({self.value:.4f} ± {self.uncertainty:.2g}{', drifting' * self.drifting})"
 
 
-def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: ArrayLike | None = None) -> Exponent:
+def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: ArrayLike | None = None) -> LimitingSlope:
     """The limit of d log|y| / d log x as x → `limit`, which is inf or 0. `stderr` is the standard error of each y.
 
     The local slope is modelled as its limit plus a random mixture of decaying powers of x, which takes in slow and
@@ -81,7 +81,7 @@ def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: Arr
     uncertainty = math.hypot(uncertainty, DOUBT * (value - (z[-1] - z[-2]) / (t[-1] - t[-2])) * (not _coarse(noise)))
     drift = _drift(t, z, scatter)
     at, slopes = local_slopes(x, y)
-    return Exponent(sign * value, max(uncertainty, drift), drift > 0, slopes, at)
+    return LimitingSlope(sign * value, max(uncertainty, drift), drift > 0, slopes, at)
 
 
 def local_slopes(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

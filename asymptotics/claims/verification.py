@@ -32,7 +32,7 @@ TOO_NEAR = f"a boundary between regimes is within {NEAR_BOUNDARY}, which is too 
 
 
 @dataclass(frozen=True)
-class Trial:
+class Judge:
     lab: Lab
     full: bool
 
@@ -149,7 +149,7 @@ def verify(
     lab = Lab(nm.PowerLaw(a, b), number("noise_std", noise_std, least=0))
     if a > LARGEST_A or b > LARGEST_B:
         raise ValueError(f"the witnesses reach a ≤ {LARGEST_A} and b ≤ {LARGEST_B}; past that, use derive")
-    trial = Trial(lab, full)
+    trial = Judge(lab, full)
     asked = list(CATALOGUE) if claims is None else [claims] if isinstance(claims, str | Claim) else list(claims)
     chosen = [claim if isinstance(claim, Claim) else _listed(claim) for claim in asked]
     with threadpool_limits(1):  # the matrices are small, and threads only contend

@@ -35,7 +35,7 @@ class Order(NamedTuple):
         return gap == 1 or (gap == 0 and region.known_sign(self.logs - other.logs) in (0, 1))
 
 
-class Term(NamedTuple):
+class SeriesTerm(NamedTuple):
     """coefficient · X^power. The coefficient may hold LOG, so that all the logarithms of one power are one term."""
 
     power: sp.Expr
@@ -60,15 +60,15 @@ def log_degree(expr: sp.Expr) -> sp.Expr:
 class Series:
     """Terms, largest first, plus O(errors). Errors that cannot be compared both survive."""
 
-    terms: tuple[Term, ...] = ()
+    terms: tuple[SeriesTerm, ...] = ()
     errors: tuple[Order, ...] = ()
 
     @classmethod
     def of(cls, coefficient: sp.Expr, power: sp.Expr = sp.S.Zero) -> "Series":
-        return cls((Term(rational(power), coefficient),) if coefficient != 0 else ())
+        return cls((SeriesTerm(rational(power), coefficient),) if coefficient != 0 else ())
 
     @property
-    def lead(self) -> Term:
+    def lead(self) -> SeriesTerm:
         if not self.terms:
             raise Cancelled("every term that was computed cancels, so there is no leading term")
         return self.terms[0]
@@ -101,7 +101,7 @@ class Limit:
     direction: int = 1
     along: tuple[sp.Symbol, ...] = ()
 
-    def term(self, term: Term) -> sp.Expr:
+    def term(self, term: SeriesTerm) -> sp.Expr:
         coefficient = term.coefficient.xreplace({LOG: self.direction * sp.log(self.variable)})
         return coefficient * self.variable ** rational(self.direction * term.power)
 
@@ -123,7 +123,7 @@ class Limit:
         """The inverse of `term` and `bound`, for one summand."""
         logs = {sp.log(self.variable): LOG, sp.log(1 / self.variable): LOG}
         found = monomial(term.xreplace(logs), self.variable)
-        return Term(rational(self.direction * found[1]), found[0]).order if found else Order(-sp.oo)
+        return SeriesTerm(rational(self.direction * found[1]), found[0]).order if found else Order(-sp.oo)
 
 
 @dataclass(frozen=True)
@@ -145,20 +145,20 @@ class Expander:
                 return series.first(self.keep)
         return compute(replace(self, keep=2 * self.keep + SPARE_TERMS)).first(self.keep)
 
-    def collect(self, terms: Iterable[Term], errors: Iterable[Order] = ()) -> Series:
+    def collect(self, terms: Iterable[SeriesTerm], errors: Iterable[Order] = ()) -> Series:
         """Add like powers, put the first `keep` in order, and pass the others to the remainder."""
         like = defaultdict(list)
         for power, coefficient in terms:
             like[rational(power)].append(coefficient)
         errors = self._pruned(errors)
-        kept: list[Term] = []
+        kept: list[SeriesTerm] = []
         while like and len(kept) < self.keep:
             top = self.region.largest(like)
             if any(error.power != -sp.oo and self.region.sign(top - error.power) <= 0 for error in errors):
                 break
             if (coefficient := normal(sp.Add(*like.pop(top)))) != 0:
-                kept.append(Term(top, coefficient))
-        rest = [Term(power, total).order for power, parts in like.items() if (total := sp.Add(*parts)) != 0]
+                kept.append(SeriesTerm(top, coefficient))
+        rest = [SeriesTerm(power, total).order for power, parts in like.items() if (total := sp.Add(*parts)) != 0]
         return Series(tuple(kept), self._pruned([*errors, *rest]))
 
     def _pruned(self, orders: Iterable[Order]) -> tuple[Order, ...]:
@@ -176,7 +176,9 @@ class Expander:
     def multiply(self, first: Series, second: Series) -> Series:
         if len(first.terms) == len(second.terms) == 1 and not first.errors + second.errors:  # nothing can cancel
             return Series.of(first.lead.coefficient * second.lead.coefficient, first.lead.power + second.lead.power)
-        terms = [Term(x.power + y.power, x.coefficient * y.coefficient) for x in first.terms for y in second.terms]
+        terms = [
+            SeriesTerm(x.power + y.power, x.coefficient * y.coefficient) for x in first.terms for y in second.terms
+        ]
         pairs = ((first, second), (second, first))
         return self.collect(terms, [error.times(size) for x, y in pairs for error in x.errors for size in y.size])
 

@@ -11,7 +11,7 @@ from asymptotics.engine.laplace.inversion import SLOWNESS
 from asymptotics.engine.laplace.singularities import require_decay
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.roots.dominant import Balance, Implicit
-from asymptotics.engine.series import Expander, Limit, Series, Term
+from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.theory.closure import WEIGHTS, Closure
 from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
 from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, lam, p, p_prime, primed, r
@@ -78,7 +78,7 @@ class Threshold:
         rate = normal(1 / self.closure.propagator)
         return (LOW_FREQUENCY, rate) if self.damping is None else (Limit(self.damping, -1), rate.subs(p, 0))
 
-    def gain(self, region: Region) -> Term:
+    def gain(self, region: Region) -> SeriesTerm:
         """Θ at leading order in the slowness, 1/p or 1/damping. It is K until the finite size is felt."""
         return Expander(self.slow[0], region, 1).expand(1 / self.slow[1]).lead
 
@@ -99,7 +99,7 @@ class Threshold:
         response = self.saturated(self.response.xreplace({d: r**2 * y * taylor}))
         limit, rate = self.slow
         problem = Implicit(r * sp.sqrt(y) * sp.sqrt(rate) - response, y, limit, EVERYWHERE)
-        start = Balance(0, Term(sp.S.Zero, y), Term(sp.S.Zero, sp.S.One), -response)
+        start = Balance(0, SeriesTerm(sp.S.Zero, y), SeriesTerm(sp.S.Zero, sp.S.One), -response)
         series = problem.solve(problem.at_root(start, sp.S.One), Expander(limit, EVERYWHERE, ORDERS))
         return Series(series.terms[1:], series.errors)
 
@@ -110,14 +110,15 @@ class Threshold:
         stretches = [self._stretch] * 2
         if paired:
             terms = [
-                [Term(power, c * frequency**-power) for power, c in self._stretch.terms] for frequency in (p, p_prime)
+                [SeriesTerm(power, c * frequency**-power) for power, c in self._stretch.terms]
+                for frequency in (p, p_prime)
             ]
             stretches = [Series(tuple(part), self._stretch.errors) for part in terms]
         shares = [expander.taylor(lambda j: UNLEARNED * (UNLEARNED - 1) ** j, stretch) for stretch in stretches]
         pair = expander.multiply(*shares)
         known = {
             name: expander.collect(
-                [Term(power, self.saturated(in_moments(weight, c))) for power, c in pair.terms], pair.errors
+                [SeriesTerm(power, self.saturated(in_moments(weight, c))) for power, c in pair.terms], pair.errors
             )
             for name, weight in WEIGHTS.items()
         }

@@ -18,7 +18,7 @@ _REACH = 1e6  # how far beyond the observed steps a minimum is sought
 
 
 @dataclass(frozen=True)
-class Stop:
+class FittedStop:
     """`step` is infinite if the loss does not turn up; `loss` is then the loss at the last observed step."""
 
     setting: Mapping[str, Any]
@@ -148,11 +148,11 @@ class Refits:
         never = "the fitted loss does not turn up, so the loss is given at the last observed step"
         return [*self._doubts(variables, parameters), never]
 
-    def best_stop(self, setting: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> Stop:
+    def best_stop(self, setting: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> FittedStop:
         variables, named = self._one_setting(setting)
         steps, losses = self._minima(variables)
         doubts = self._stop_doubts(variables, steps[0], parameters)
-        return Stop(named, estimate(steps, self.beyond), estimate(losses, self.beyond), tuple(doubts))
+        return FittedStop(named, estimate(steps, self.beyond), estimate(losses, self.beyond), tuple(doubts))
 
     def ensemble_or_width(self, setting: Mapping[str, Any], parameters: Mapping[str, Parameter]) -> Advice:
         variables, named = self._one_setting(setting)

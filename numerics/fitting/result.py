@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from numerics.fitting.latex import law_latex
-from numerics.fitting.prediction import Advice, Refits, Stop
+from numerics.fitting.prediction import Advice, FittedStop, Refits
 from numerics.fitting.search.identification import Parameter
 from numerics.results.estimates import Estimate
 
@@ -36,7 +36,7 @@ class Fit:
         """The law at a setting and a `step` (or at `x`, for the power law); each may be a list."""
         return self._refits.predict(setting, self.parameters)
 
-    def best_stop(self, **setting: Any) -> Stop:
+    def best_stop(self, **setting: Any) -> FittedStop:
         """The step at which the fitted loss is least."""
         return self._refits.best_stop(setting, self.parameters)
 

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from numerics.dmft.fixed_order.cycle import Cycle
 from numerics.dmft.fixed_order.stability import is_stable
-from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST
 from numerics.dmft.flow.minimum import onset
 from numerics.errors import Diverged
 from numerics.io.progress import track
-from numerics.planning.landscape import Landscape, Trial
+from numerics.planning.landscape import Candidate, Landscape
 from numerics.planning.sampled_minimum import flow_equivalent, is_marched
 from numerics.planning.search import LEAST_WIDTH, descend, survey, width_range
 from numerics.problem.dynamics import LAST_STEP, SGD, steps_per_epoch
@@ -105,10 +105,12 @@ def plan(
         top = float(budgets[0]) if budgets is not None else 10.0 ** math.ceil(math.log10(_cost(landscape, enough)))
         decades = max(1, int(math.log10(top / (cheapest * LEAST_WIDTH**2))))
         budgets = top / 10.0 ** np.arange(0, decades, math.ceil(decades / ROWS))[::-1]
-    trials: list[Trial] = []
+    candidates: list[Candidate] = []
     for budget, seeds in track(list(zip(budgets, survey(landscape, budgets.tolist()), strict=True)), "frontier"):
-        trials.append(_stable(min([descend(landscape, budget, seeds), *trials[-1:]])))
-    frontier = tuple(_point(landscape, budget, trial) for budget, trial in zip(budgets, trials, strict=True))
+        candidates.append(_stable(min([descend(landscape, budget, seeds), *candidates[-1:]])))
+    frontier = tuple(
+        _point(landscape, budget, candidate) for budget, candidate in zip(budgets, candidates, strict=True)
+    )
     floor = min(landscape.loss(unlimited), frontier[-1].loss)
     if flow and max_steps is None:  # the search has a last step, and unlimited compute has none
         floor = min(floor, landscape.loss(replace(unlimited, steps=math.inf)))
@@ -144,7 +146,7 @@ def _last_step(model: Model, sgd: SGD, flow: bool, max_steps: int | None) -> flo
         raise ValueError("the plan chooses the weight decay; to fix it, pass weight_decays and leave SGD's at 0")
     if not sgd.batch <= model.data <= MOST_DATA:
         raise ValueError(f"data must lie between the batch, {sgd.batch}, and {MOST_DATA:g}; got {model.data:g}")
-    closure = Closure(model, 1 / LATEST)
+    closure = FlowClosure(model, 1 / LATEST)
     if sgd.lr >= (edge := 2 * (1 + sgd.momentum) / closure.rule.eigenvalues[0]):
         raise Diverged(f"lr = {sgd.lr:g} is unstable at any width and batch; lower it to well under {edge:.3g}")
     last = math.ceil(min(AFTER_ONSET * onset(closure) / flow_equivalent(sgd)[0], 1e300))
@@ -154,7 +156,7 @@ def _last_step(model: Model, sgd: SGD, flow: bool, max_steps: int | None) -> flo
     return float(last if max_steps is None else count("max_steps", max_steps))
 
 
-def _enough(landscape: Landscape, unlimited: Trial, within: float, cheapest: float) -> Trial:
+def _enough(landscape: Landscape, unlimited: Candidate, within: float, cheapest: float) -> Candidate:
     """Bisect on the budget for the cheapest plan near the floor. If there is none, return the best at the largest."""
     goal = (1 + within) * unlimited.excess
     top = min(MOST_COMPUTE, landscape.last_step * landscape.sgd.batch * float(width_range(landscape)[-1]) * 1e9)
@@ -169,27 +171,27 @@ def _enough(landscape: Landscape, unlimited: Trial, within: float, cheapest: flo
     low, high = budgets[max(index - 1, 0)], budgets[index]
     for _ in range(HALVINGS if landscape.flow else HALVINGS // 2):
         middle = math.sqrt(low * high)
-        trial = descend(landscape, middle, [replace(best, steps=best.steps * math.sqrt(middle / high))])
-        low, high, best = (low, middle, trial) if trial.excess <= goal else (middle, high, best)
+        candidate = descend(landscape, middle, [replace(best, steps=best.steps * math.sqrt(middle / high))])
+        low, high, best = (low, middle, candidate) if candidate.excess <= goal else (middle, high, best)
     return best
 
 
-def _stable(trial: Trial) -> Trial:
-    if math.isinf(trial.excess):
+def _stable(candidate: Candidate) -> Candidate:
+    if math.isinf(candidate.excess):
         raise Diverged("SGD is unstable at every width that the budget allows; lower lr, or raise batch or compute")
-    return trial
+    return candidate
 
 
-def _cost(landscape: Landscape, trial: Trial) -> float:
-    return float(trial.ensemble * trial.width * landscape.sgd.batch * trial.steps)
+def _cost(landscape: Landscape, candidate: Candidate) -> float:
+    return float(candidate.ensemble * candidate.width * landscape.sgd.batch * candidate.steps)
 
 
-def _point(landscape: Landscape, compute: float, trial: Trial) -> Point:
+def _point(landscape: Landscape, compute: float, candidate: Candidate) -> Point:
     choices = {
-        "width": (trial.width, width_range(landscape), 1),
-        "ensemble": (trial.ensemble, landscape.ensembles, 1),
-        "steps": (trial.steps, np.array([1, landscape.last_step]), 1),
-        "weight_decay": (trial.weight_decay, landscape.weight_decays, 0),
+        "width": (candidate.width, width_range(landscape), 1),
+        "ensemble": (candidate.ensemble, landscape.ensembles, 1),
+        "steps": (candidate.steps, np.array([1, landscape.last_step]), 1),
+        "weight_decay": (candidate.weight_decay, landscape.weight_decays, 0),
     }
     # A choice that was fixed is no search, and nothing lies below one member, one step or no decay.
     edges = tuple(
@@ -197,5 +199,5 @@ def _point(landscape: Landscape, compute: float, trial: Trial) -> Point:
         for name, (value, listed, least) in choices.items()
         if listed is not None and listed.size > 1 and value in (listed[0], listed[-1]) and value > least
     )
-    sizes = int(trial.width), int(trial.ensemble), int(trial.steps)
-    return Point(float(compute), *sizes, float(trial.weight_decay), landscape.loss(trial), edges)
+    sizes = int(candidate.width), int(candidate.ensemble), int(candidate.steps)
+    return Point(float(compute), *sizes, float(candidate.weight_decay), landscape.loss(candidate), edges)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST, NEGLIGIBLE, decades
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import Diverged
@@ -24,7 +24,7 @@ STEP_PENALTY = 1e-8
 
 
 @dataclass(frozen=True, order=True)
-class Trial:
+class Candidate:
     """One way to train, ordered by `excess`: its test loss less σ²."""
 
     excess: float
@@ -48,7 +48,7 @@ class Landscape:
 
     def best(
         self, width: float, weight_decay: float, budgets: Sequence[float], span: tuple[float, float], per_decade: int
-    ) -> list[Trial]:
+    ) -> list[Candidate]:
         """For each budget, the best run that stops within `span`; its excess is inf if none is affordable or stable.
 
         One more member never hurts, so each step is paired with the largest ensemble that the budget then allows.
@@ -57,7 +57,7 @@ class Landscape:
         totals = np.array([budget if math.isinf(budget) else budget // (width * self.sgd.batch) for budget in budgets])
         sizes = SMALL_ENSEMBLES if self.ensembles is None else self.ensembles
         last = np.floor(min(span[1], self.last_step, totals.max() / sizes[0]))
-        nothing = Trial(math.inf, 1, width, 1, weight_decay)
+        nothing = Candidate(math.inf, 1, width, 1, weight_decay)
         if last < 1:
             return [nothing] * len(budgets)
         first = max(1.0, np.floor(min(span[0], last)))
@@ -75,16 +75,20 @@ class Landscape:
                 members = np.append(0, self.ensembles)[np.searchsorted(self.ensembles, members, side="right")]
             excess = np.where(members > 0, cross + (own - cross) / np.maximum(members, 1), math.inf)
             index = np.argmin(excess * (1 + STEP_PENALTY * np.log(steps)))
-            found.append(Trial(excess[index], steps[index], width, members[index], weight_decay))
+            found.append(Candidate(excess[index], steps[index], width, members[index], weight_decay))
         return found
 
-    def loss(self, trial: Trial) -> float:
+    def loss(self, candidate: Candidate) -> float:
         """The test loss from `solve`, with its error checked."""
-        model = replace(self.model, width=trial.width)
-        sgd = replace(self.sgd, weight_decay=trial.weight_decay)
+        model = replace(self.model, width=candidate.width)
+        sgd = replace(self.sgd, weight_decay=candidate.weight_decay)
         rate, decay = flow_equivalent(sgd)
-        curve = solve(model, GradientFlow(decay), rate * trial.steps) if self.flow else solve(model, sgd, trial.steps)
-        return float(curve.test(trial.ensemble)[0])
+        curve = (
+            solve(model, GradientFlow(decay), rate * candidate.steps)
+            if self.flow
+            else solve(model, sgd, candidate.steps)
+        )
+        return float(curve.test(candidate.ensemble)[0])
 
     def _excess(self, width: float, weight_decay: float, steps: Floats) -> Floats:
         """The self and cross test losses less σ²."""
@@ -92,7 +96,7 @@ class Landscape:
         if not self.flow:
             return np.maximum(solve(model, sgd, steps).sectors[:2] - model.noise_std**2, 0)
         rate, decay = flow_equivalent(sgd)
-        times, closure = rate * steps, Closure(model, 1 / LATEST)
+        times, closure = rate * steps, FlowClosure(model, 1 / LATEST)
         parts = [
             Window(closure, decay, times[group[0]], times[group[-1]], SEARCH_DIGITS).test(times[group])[0]
             for group in decades(times, np.arange(times.size))

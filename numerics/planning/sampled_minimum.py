@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST
 from numerics.dmft.flow.minimum import flow_minimum, onset
 from numerics.dmft.two_time.march import MOST_STEPS
@@ -50,7 +50,7 @@ def sampled_minimum(model: Model, dynamics: SGD | ContinuumSGD, ensemble: float)
         return at / rate, loss
     # Gradient flow tells how long to look before a rise or a plateau can be believed.
     guide = flow_minimum(model, decay, ensemble)[0]
-    patience = 2 * (guide if math.isfinite(guide) else onset(Closure(model, decay or 1 / LATEST))) / rate
+    patience = 2 * (guide if math.isfinite(guide) else onset(FlowClosure(model, decay or 1 / LATEST))) / rate
     limit = MOST_STEPS if marched else LAST_STEP
     if patience > 2 * limit:
         raise _out_of_reach(limit)

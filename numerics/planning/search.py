@@ -8,7 +8,7 @@ import numpy as np
 
 from numerics.dmft.quadrature import nodes
 from numerics.io.progress import track
-from numerics.planning.landscape import Landscape, Trial
+from numerics.planning.landscape import Candidate, Landscape
 from numerics.validation import Floats
 
 # The mean-field theory says little about fewer features than this.
@@ -29,7 +29,7 @@ def width_range(landscape: Landscape) -> Floats:
     return np.array([LEAST_WIDTH, math.ceil(MOST_WIDTH_PER_EXAMPLE * landscape.model.data)], dtype=float)
 
 
-def survey(landscape: Landscape, budgets: Sequence[float]) -> list[list[Trial]]:
+def survey(landscape: Landscape, budgets: Sequence[float]) -> list[list[Candidate]]:
     """For each budget, the best points of a coarse grid."""
     landscape = replace(landscape, flow=True)
     widths, data = width_range(landscape), landscape.model.data
@@ -43,12 +43,15 @@ def survey(landscape: Landscape, budgets: Sequence[float]) -> list[list[Trial]]:
         for width in track(widths, "survey")
         for decay, span in _decays(landscape)
     ]
-    return [_best_of_each_kind(trials) for trials in zip(*found, strict=True)]
+    return [_best_of_each_kind(candidates) for candidates in zip(*found, strict=True)]
 
 
-def _best_of_each_kind(trials: Sequence[Trial]) -> list[Trial]:
+def _best_of_each_kind(candidates: Sequence[Candidate]) -> list[Candidate]:
     """One member, two members, a larger ensemble and an infinite width each have their own basin."""
-    kinds = {(min(trial.ensemble, 3), math.isinf(trial.width)): trial for trial in sorted(trials, reverse=True)}
+    kinds = {
+        (min(candidate.ensemble, 3), math.isinf(candidate.width)): candidate
+        for candidate in sorted(candidates, reverse=True)
+    }
     return list(kinds.values())
 
 
@@ -64,7 +67,7 @@ def _decays(landscape: Landscape) -> Iterator[tuple[float, tuple[float, float]]]
         yield decay, (0.2 / (lr * decay), 19 / (lr * decay))
 
 
-def descend(landscape: Landscape, budget: float, seeds: Sequence[Trial]) -> Trial:
+def descend(landscape: Landscape, budget: float, seeds: Sequence[Candidate]) -> Candidate:
     """The best of the local minima that a compass search reaches from the promising `seeds`."""
     least = min(seeds).excess
     best = min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
@@ -76,10 +79,10 @@ def descend(landscape: Landscape, budget: float, seeds: Sequence[Trial]) -> Tria
     return single if single.excess <= best.excess * (1 + ENSEMBLE_GAIN) else best
 
 
-def _descend(landscape: Landscape, budget: float, seed: Trial) -> Trial:
+def _descend(landscape: Landscape, budget: float, seed: Candidate) -> Candidate:
     strides, gain, density = (FLOW_STRIDES, FLOW_GAIN, 100) if landscape.flow else (SGD_STRIDES, SGD_GAIN, 24)
 
-    def tried(width: float, decay: float, steps: float, reach: float = NEARBY, density: int = density) -> Trial:
+    def tried(width: float, decay: float, steps: float, reach: float = NEARBY, density: int = density) -> Candidate:
         return landscape.best(width, decay, [budget], (steps / reach, steps * reach), density)[0]
 
     best = tried(seed.width, seed.weight_decay, seed.steps)
@@ -95,16 +98,16 @@ def _descend(landscape: Landscape, budget: float, seed: Trial) -> Trial:
             for width, decay in _moves(landscape, best, stride):
                 if (width, decay, best.steps) not in seen:
                     seen.add((width, decay, best.steps))
-                    trial = tried(width, decay, best.steps)
-                    if trial.excess < best.excess * (1 - gain):
-                        best = trial
+                    candidate = tried(width, decay, best.steps)
+                    if candidate.excess < best.excess * (1 - gain):
+                        best = candidate
                         break
             else:
                 break
     return min(best, tried(best.width, best.weight_decay, best.steps, 10 ** (1 / density), 30 * density))
 
 
-def _moves(landscape: Landscape, at: Trial, stride: float) -> Iterator[tuple[float, float]]:
+def _moves(landscape: Landscape, at: Candidate, stride: float) -> Iterator[tuple[float, float]]:
     """Neighbouring pairs of width and weight decay. Staying put is one, as the best step may lie further on."""
     least, most = width_range(landscape)[[0, -1]]
     if math.isfinite(at.width):

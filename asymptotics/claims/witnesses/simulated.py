@@ -54,7 +54,7 @@ class Sampled:
 
 
 @dataclass(frozen=True, eq=False)
-class Experiment:
+class PairedRun:
     """One call of the simulator and the matching call of the solver, each made once. `times` are flow times u."""
 
     model: nm.Model
@@ -79,7 +79,7 @@ class Experiment:
 
 
 # From an experiment and its mean test losses (ensemble sizes × times) to one or more values of y.
-Statistic = Callable[[Experiment, Floats], Any]
+Statistic = Callable[[PairedRun, Floats], Any]
 
 
 class Simulations:
@@ -116,7 +116,7 @@ class Simulations:
     def _sample_scale(self, size: int) -> ResponseScale:
         return response_scale(self.spectrum, size, trials=KERNELS[size], seed=self.seed)
 
-    def _square(self, size: int, members: int, trials: int) -> Experiment:
+    def _square(self, size: int, members: int, trials: int) -> PairedRun:
         """A whole curve at N = P. With label noise the minimum falls in SGD's first epochs, where SGD's own noise
         would set it, so gradient flow is run instead."""
         last = LAST * self._scale(size).r ** 2
@@ -124,15 +124,15 @@ class Simulations:
         epochs = LAST * self._scale(max(SQUARE)).r ** 2 / self.sgd.lr * BATCH / max(SQUARE)
         dynamics = nm.GradientFlow() if self.noise_std or epochs > MOST_EPOCHS else self.sgd
         model = nm.Model(self.spectrum, size, size, self.noise_std)
-        return Experiment(model, dynamics, times, members, trials, self.seed)
+        return PairedRun(model, dynamics, times, members, trials, self.seed)
 
     @cached_property
-    def _ladder(self) -> list[Experiment]:
+    def _ladder(self) -> list[PairedRun]:
         # Gradient flow costs half as much.
         return [self._square(size, 1, trials * (2 if self.noise_std else 1)) for size, trials in SQUARE.items()]
 
     @cached_property
-    def _ensemble(self) -> Experiment:
+    def _ensemble(self) -> PairedRun:
         return self._square(ENSEMBLE_SIZE, ENSEMBLE_MEMBERS, ENSEMBLE_TRIALS)
 
     def _response_scale(self) -> Sampled:
@@ -156,14 +156,14 @@ class Simulations:
         stepped = times[-1] / self.sgd.lr < 1000
         size = EARLY_SIZE if stepped else EARLY_SIZE // 4
         model = nm.Model(nm.PowerLaw(a, b, 256), size, size, math.sqrt(zeta(a, 257)))
-        experiment = Experiment(model, self.sgd if stepped else nm.GradientFlow(), times, 2, 24, self.seed)
+        experiment = PairedRun(model, self.sgd if stepped else nm.GradientFlow(), times, 2, 24, self.seed)
         return self._slope(experiment.at, [experiment], lambda _, losses: losses[0], [math.inf])
 
     def _final_loss(self, width: int, data: int, ensemble: float) -> Sampled | None:
         """The larger size grows in proportion, which leaves the exponent of its limit. Past N = P the infinite
         ensemble ends at the loss of infinite width."""
         experiments = [
-            Experiment(
+            PairedRun(
                 nm.Model(self.spectrum, width * size, data * size),
                 nm.GradientFlow(),
                 np.array([math.inf]),
@@ -188,13 +188,13 @@ class Simulations:
         )
 
     def _growth_in_data(self) -> Sampled | None:
-        def amplitude(experiment: Experiment, losses: Floats) -> float:
+        def amplitude(experiment: PairedRun, losses: Floats) -> float:
             return np.polyfit(np.sqrt(experiment.times[-LATE:]), losses[0, -LATE:], 1)[0]
 
         return self._slope(list(SQUARE), self._ladder, amplitude)
 
     def _stop_in_data(self, per_example: bool) -> Sampled | None:
-        def stop(experiment: Experiment, losses: Floats) -> float:
+        def stop(experiment: PairedRun, losses: Floats) -> float:
             return _lowest(experiment.at, losses[0]) * (BATCH / experiment.model.data if per_example else 1)
 
         experiments = self._ladder[1:]  # the smallest size is furthest from the limit
@@ -232,7 +232,7 @@ class Simulations:
     def _slope(
         self,
         x: Sequence[float] | Floats,
-        experiments: list[Experiment],
+        experiments: list[PairedRun],
         statistic: Statistic,
         ensembles: Sequence[float] = (1,),
         averaged: bool = False,
@@ -269,7 +269,7 @@ def _sampled(x: Floats, y: Floats, replicas: Floats, exact: Floats, sizes: dict[
     )
 
 
-def _sizes(experiments: list[Experiment]) -> dict[str, Any]:
+def _sizes(experiments: list[PairedRun]) -> dict[str, Any]:
     first = experiments[0]
     sgd = {"lr": first.dynamics.lr, "batch": BATCH} if isinstance(first.dynamics, nm.SGD) else {}
     return {

@@ -14,7 +14,7 @@ from asymptotics.engine.laplace.transforms import time_coefficient
 from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime, read_given, read_terms
 from asymptotics.engine.regimes.regions import LOG, Region, allowed, restrict
 from asymptotics.engine.results.result import Result
-from asymptotics.engine.series import Expander, Limit, Order, Series, Term
+from asymptotics.engine.series import Expander, Limit, Order, Series, SeriesTerm
 from asymptotics.engine.sums.residues import SumExpander
 
 SLOWNESS = Limit(sp.Symbol("1/frequency", positive=True))  # every frequency is divided by it
@@ -24,7 +24,7 @@ def in_time(series: Series, frequencies: Sequence[sp.Symbol], expander: Expander
     """Invert, term by term, a series in SLOWNESS whose coefficients are homogeneous in the frequencies."""
     shift = Order(sp.Integer(-len(frequencies)))
     terms = [
-        Term(rational(power + shift.power), time_coefficient(coefficient.xreplace({LOG: sp.S.Zero}), frequencies))
+        SeriesTerm(rational(power + shift.power), time_coefficient(coefficient.xreplace({LOG: sp.S.Zero}), frequencies))
         for power, coefficient in series.terms
     ]
     return expander.collect(terms, [error.times(shift) for error in series.errors])

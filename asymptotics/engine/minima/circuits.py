@@ -18,7 +18,7 @@ from asymptotics.engine.regimes.regions import Region
 
 
 @dataclass(frozen=True)
-class Law:
+class Monomial:
     """coefficient · X^power · Π variable_j^slopes[j]. A coefficient of None has no closed form."""
 
     coefficient: sp.Expr | None
@@ -29,14 +29,14 @@ class Law:
     def constant(self) -> bool:
         return not any(self.slopes)
 
-    def using(self, unit: "Law", region: Region) -> "Law":
+    def using(self, unit: "Monomial", region: Region) -> "Monomial":
         """Eliminate one variable by the equation unit = 1."""
         pivot = next(j for j, slope in enumerate(unit.slopes) if slope != 0)
         times = rational(-self.slopes[pivot] / unit.slopes[pivot])
         if times == 0:
             return self
         known = self.coefficient is not None and unit.coefficient is not None
-        return Law(
+        return Monomial(
             merged(self.coefficient * region.power(unit.coefficient, times)) if known else None,
             rational(self.power + times * unit.power),
             tuple(rational(own + times * other) for own, other in zip(self.slopes, unit.slopes, strict=True)),
@@ -56,7 +56,7 @@ def _dependence(slopes: tuple[tuple[sp.Expr, ...], ...]) -> tuple[sp.Expr, ...] 
     return tuple(map(rational, null.row(0))) if null.rows == 1 else None
 
 
-def _circuits(laws: list[Law], region: Region) -> list[Circuit]:
+def _circuits(laws: list[Monomial], region: Region) -> list[Circuit]:
     moving = [index for index, law in enumerate(laws) if not law.constant]
     dimension = sum(any(laws[index].slopes[j] for index in moving) for j in range(len(laws[0].slopes)))
     found = []
@@ -87,7 +87,7 @@ def _highest(circuits: list[Circuit], region: Region) -> list[Circuit]:
         best = better
 
 
-def impose(units: list[Law], laws: list[Law], region: Region) -> list[Law]:
+def impose(units: list[Monomial], laws: list[Monomial], region: Region) -> list[Monomial]:
     """Eliminate a variable for each independent equation unit = 1."""
     laws = [*units, *laws]
     for _ in units:
@@ -99,8 +99,8 @@ def impose(units: list[Law], laws: list[Law], region: Region) -> list[Law]:
 
 
 def minimise(
-    laws: list[Law], variables: list[Law], names: list[sp.Symbol], region: Region
-) -> tuple[list[Law], list[Law]]:
+    laws: list[Monomial], variables: list[Monomial], names: list[sp.Symbol], region: Region
+) -> tuple[list[Monomial], list[Monomial]]:
     """Each law and each variable at the minimum, as constant laws."""
     while not all(law.constant for law in laws):
         circuits = _circuits(laws, region)
@@ -117,7 +117,9 @@ def minimise(
             parts = (region.power(laws[index].coefficient / share, share) for index, share in shares.items())
             total = merged(sp.Mul(*parts))
         units = [
-            Law(total and laws[i].coefficient / (shares[i] * total), rational(laws[i].power - level), laws[i].slopes)
+            Monomial(
+                total and laws[i].coefficient / (shares[i] * total), rational(laws[i].power - level), laws[i].slopes
+            )
             for i in tight
         ]
         settled = impose(units, [*laws, *variables], region)

@@ -11,28 +11,28 @@ from mpmath import mp
 from asymptotics.engine.algebra import monomial, normal, summands
 from asymptotics.engine.errors import Contradictory, Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
-from asymptotics.engine.minima.circuits import Law, impose, minimise
+from asymptotics.engine.minima.circuits import Monomial, impose, minimise
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 
 MAX_LAWS, MAX_VARIABLES = 12, 4
 
 
-def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol) -> Law:
+def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol) -> Monomial:
     rest, powers = term, []
     for item in (large, *variables):
         if (found := monomial(rest, item)) is None or found[1].free_symbols & {large, *variables}:
             raise Unsupported(f"{term} is not a product of powers of {', '.join(map(str, (*variables, large)))}")
         rest = found[0]
         powers.append(found[1])
-    return Law(rest, powers[0], tuple(powers[1:]))
+    return Monomial(rest, powers[0], tuple(powers[1:]))
 
 
 @dataclass(frozen=True)
 class Programme:
     """The laws of a sum and the variables themselves, after the constraints have eliminated what they can."""
 
-    laws: list[Law]
-    variables: list[Law]
+    laws: list[Monomial]
+    variables: list[Monomial]
 
     @classmethod
     def of(
@@ -53,9 +53,9 @@ class Programme:
             like[law.power, law.slopes] += law.coefficient
         if any(region.sign(coefficient) <= 0 for coefficient in like.values()):
             raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
-        return cls([Law(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
+        return cls([Monomial(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
 
-    def level(self, settled: list[Law], region: Region) -> sp.Expr:
+    def level(self, settled: list[Monomial], region: Region) -> sp.Expr:
         """The order, at the minimum, of the part that the variables can change."""
         moving = [new.power for old, new in zip(self.laws, settled, strict=True) if not old.constant]
         return region.largest(moving or [law.power for law in settled])

@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics.engine.algebra import normal, rational, summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import LOG, Region
-from asymptotics.engine.series import Cancelled, Expander, Limit, Series, Term
+from asymptotics.engine.series import Cancelled, Expander, Limit, Series, SeriesTerm
 from asymptotics.engine.sums.residues import SumExpander
 
 
@@ -23,8 +23,8 @@ class Balance:
     """
 
     heading: int
-    scale: Term
-    weight: Term
+    scale: SeriesTerm
+    weight: SeriesTerm
     equation: sp.Expr = sp.S.Zero
 
 
@@ -78,7 +78,7 @@ class Implicit:
         signs = {self.region.sign(term.coefficient) for leads in ends.values() for term in leads[top]}
         solvable = layers[top].has(self.unknown) and not layers[top].has(sp.Sum)
         if len(signs) == 2 or (solvable and self.finite_roots(layers[top])):
-            found.append(Balance(0, Term(sp.S.Zero, self.unknown), Term(top, sp.S.One), layers[top]))
+            found.append(Balance(0, SeriesTerm(sp.S.Zero, self.unknown), SeriesTerm(top, sp.S.One), layers[top]))
         return found
 
     def finite_roots(self, equation: sp.Expr) -> list[sp.Expr]:
@@ -96,7 +96,7 @@ class Implicit:
             if root.is_real is not False and not root.has(sp.RootOf) and self.region.sign(root) > 0
         ]
 
-    def _extreme(self, heading: int, leads: dict[sp.Expr, Term]) -> Iterator[Balance]:
+    def _extreme(self, heading: int, leads: dict[sp.Expr, SeriesTerm]) -> Iterator[Balance]:
         """The edges of the Newton polygon: two terms of opposite sign that are as large as any."""
         seen = set()
         for (first, one), (second, other) in combinations(leads.items(), 2):
@@ -119,12 +119,12 @@ class Implicit:
                 raise Unsupported(f"{len(tied)} terms balance at once, and their root has no closed form")
             for root in roots:
                 weight = sum(heading * power * c * self.region.power(root, power) for power, c in tied)
-                yield Balance(heading, Term(rate, root), Term(top, normal(weight)))
+                yield Balance(heading, SeriesTerm(rate, root), SeriesTerm(top, normal(weight)))
 
     def at_root(self, balance: Balance, root: sp.Expr) -> Balance:
         """A finite balance, once the root of its equation has a name or a value."""
         slope = normal((self.unknown * balance.equation.diff(self.unknown)).subs(self.unknown, root))
-        return replace(balance, scale=Term(sp.S.Zero, root), weight=Term(balance.weight.power, slope))
+        return replace(balance, scale=SeriesTerm(sp.S.Zero, root), weight=SeriesTerm(balance.weight.power, slope))
 
     def solve(self, balance: Balance, expander: Expander) -> Series:
         """The series of the unknown. Each residual, over the slope of the dominant terms, gives the next term."""

@@ -13,7 +13,7 @@ import sympy as sp
 from asymptotics.engine.algebra import monomial, rational
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.regimes.regions import LOG, Region
-from asymptotics.engine.series import SPARE_TERMS, Expander, Limit, Order, Series, Term
+from asymptotics.engine.series import SPARE_TERMS, Expander, Limit, Order, Series, SeriesTerm
 from asymptotics.engine.sums.laurent import derivative, log_zeta
 from asymptotics.engine.sums.mellin import CUTOFF, Kernel, Poles, S
 from asymptotics.engine.sums.summands import Piece, Splitter
@@ -37,14 +37,14 @@ class SumExpander(Expander):
         self.region.sign(z - 1)  # the pole is a regime of its own
         return log_zeta(rational(z), logs)
 
-    def _scale(self, piece: Piece) -> Term:
+    def _scale(self, piece: Piece) -> SeriesTerm:
         found = monomial(piece.scale, self.limit.variable)
         if found is None or self.region.sign(found[1]) == 0:
             raise Unsupported(
                 f"unsupported summand: the scale of f, {piece.scale}, has to be a power of {self.limit.variable}"
                 f"; write a second scale as a multiple, such as c {self.limit.variable}"
             )
-        return Term(self.limit.direction * found[1], found[0])
+        return SeriesTerm(self.limit.direction * found[1], found[0])
 
     def _piece(self, piece: Piece) -> Series:
         kernel, steepness = piece.kernel, piece.steepness
@@ -61,14 +61,14 @@ class SumExpander(Expander):
                 for i, value in kernel.local(side, pole).items()
                 for j in range(i + 1)
             )  # fmt: skip
-            terms.append(Term(-power * pole, total * self.region.power(constant, -pole)))
+            terms.append(SeriesTerm(-power * pole, total * self.region.power(constant, -pole)))
         if all(_trivial_zeros(piece, kernel, side, family) for family in later):
             later = []
         errors = [Order(rational(-power * start), _logs(kernel, side, start)) for start, _ in later]
         centre = rational((piece.decay - 1) / steepness)
         if side > 0 and all(self.region.sign(centre - start) <= 0 for start, _ in later):
             integral = self._integral(kernel, centre, steepness, piece.logs, log_scale)
-            terms.append(Term(-power * centre, integral * self.region.power(constant, -centre)))
+            terms.append(SeriesTerm(-power * centre, integral * self.region.power(constant, -centre)))
         return self.collect(terms, errors or [Order(-sp.oo)])
 
     def _integral(self, kernel: Kernel, centre: sp.Expr, steepness: sp.Expr, logs: int, log_scale: sp.Expr) -> sp.Expr:
@@ -131,7 +131,7 @@ def _far_tail(piece: Piece, tail: Expander) -> Series:
     poles, later = piece.kernel.poles(-1, tail.keep, tail.region)
     inverse_log = piece.steepness * LOG - sp.log(piece.scale)
     terms = [
-        Term(piece.steepness * pole - piece.decay, weight * value * piece.scale**-pole * inverse_log**i)
+        SeriesTerm(piece.steepness * pole - piece.decay, weight * value * piece.scale**-pole * inverse_log**i)
         for pole in poles
         for i, value in piece.kernel.local(-1, pole).items()
     ]

@@ -6,13 +6,13 @@ import sympy as sp
 
 from asymptotics.engine.algebra import rational
 from asymptotics.engine.errors import Divergent, Unsupported
-from asymptotics.engine.minima.circuits import Law, minimise
+from asymptotics.engine.minima.circuits import Monomial, minimise
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer
 from asymptotics.engine.regimes.merging import Case
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.result import Result
-from asymptotics.engine.series import Expander, Limit, Term
+from asymptotics.engine.series import Expander, Limit, SeriesTerm
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps, power_of
 from asymptotics.theory.spectral import on_diagonal
@@ -53,8 +53,8 @@ def _order_of_minimum(form: sp.Expr, region: Region) -> sp.Expr:
 
 def _best_power(terms: list[tuple[sp.Expr, sp.Expr]], region: Region) -> sp.Expr:
     """The exponent of the u that minimises Σ X^power u^slope."""
-    laws = [Law(None, rational(power), (rational(slope),)) for power, slope in terms]
-    return minimise(laws, [Law(None, sp.S.Zero, (sp.S.One,))], [u], region)[1][0].power
+    laws = [Monomial(None, rational(power), (rational(slope),)) for power, slope in terms]
+    return minimise(laws, [Monomial(None, sp.S.Zero, (sp.S.One,))], [u], region)[1][0].power
 
 
 def _in_epochs(steps: sp.Expr) -> sp.Expr:
@@ -69,17 +69,17 @@ def additive_epochs(setting: Setting) -> Result:
     )
 
 
-def finite_size_term(setting: Setting, region: Region) -> Term:
+def finite_size_term(setting: Setting, region: Region) -> SeriesTerm:
     """P times the first correction to the loss, before the onset, as a power of u.
 
     This is the paper's own step from frequency to time: at equal frequencies, p ~ 1/u gives the order and the sign.
     """
     ridge = on_diagonal(setting.closure.loss(False)).xreplace({N: setting.threshold.width})
     power, coefficient = setting.spectral.at_large_k(at_large(ridge, P, 1), region).lead
-    return Term(rational(power * setting.threshold.gain(region).power), coefficient)
+    return SeriesTerm(rational(power * setting.threshold.gain(region).power), coefficient)
 
 
-def best_scale(setting: Setting, decay: sp.Expr, growth: Term, onset: sp.Expr, region: Region) -> sp.Expr:
+def best_scale(setting: Setting, decay: sp.Expr, growth: SeriesTerm, onset: sp.Expr, region: Region) -> sp.Expr:
     """The exponent in P of the u at which the loss is least, when it starts as u^decay and ends as `growth`."""
     falling, correction = (sp.S.Zero, decay), finite_size_term(setting, region)
     if region.sign(_overtakes(decay, correction) - onset) < 0:
@@ -91,7 +91,7 @@ def best_scale(setting: Setting, decay: sp.Expr, growth: Term, onset: sp.Expr, r
     return _best_power([falling, (setting.in_data(growth.coefficient, region).lead.power, growth.power)], region)
 
 
-def _overtakes(decay: sp.Expr, correction: Term) -> sp.Expr:
+def _overtakes(decay: sp.Expr, correction: SeriesTerm) -> sp.Expr:
     return rational(1 / (correction.power - decay))
 
 
@@ -120,7 +120,7 @@ def epochs_in_data(setting: Setting) -> Result:
     return power_of(replace(stop, cases=cases, limit=Limit(P)))
 
 
-def _approach(setting: Setting, region: Region) -> Term | None:
+def _approach(setting: Setting, region: Region) -> SeriesTerm | None:
     """The first correction to the floor that survives at large P, if the loss comes down to the floor."""
     for term in late_series(setting, True).terms[1:]:
         if (series := setting.in_data(term.coefficient, region)).terms:

@@ -9,7 +9,7 @@ from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer, answer
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.results.result import Result
-from asymptotics.engine.series import Expander, Limit, Series, Term
+from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import over_modes
 from asymptotics.theory.setting import Setting, Steps
@@ -170,9 +170,9 @@ def low_determinant(setting: Setting) -> Result:
     return two_frequency(setting, DET_G, _low_determinant(setting), exact)
 
 
-def _determinant_amplitude(setting: Setting) -> Term:
+def _determinant_amplitude(setting: Setting) -> SeriesTerm:
     power, coefficient = _low_determinant(setting).lead
-    return Term(power, normal(coefficient.xreplace({p: sp.S.One, p_prime: sp.S.One})))
+    return SeriesTerm(power, normal(coefficient.xreplace({p: sp.S.One, p_prime: sp.S.One})))
 
 
 @STEPS.add("det-G-amplitude", "the amplitude of det G at equal frequencies", "(26)")

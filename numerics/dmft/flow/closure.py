@@ -16,7 +16,7 @@ from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Complexes, Floats
 
 # Newton's method converges quadratically, so after a step this small in log K the error is rounding.
-LAST_STEP = 1e-8
+SETTLED_CORRECTION = 1e-8
 ITERATIONS = 100
 WHOLE = 1e-14  # a count of modes this near to min(N, P) equals it
 
@@ -28,7 +28,7 @@ def rank(spectrum: PowerLaw | Spectrum) -> float:
     return float(np.count_nonzero(spectrum.eigenvalues))
 
 
-class Closure:
+class FlowClosure:
     """The responses of one model, at frequencies with |ε| ≥ `slowest`."""
 
     def __init__(self, model: Model, slowest: float) -> None:
@@ -62,7 +62,7 @@ class Closure:
         log_gain = high - 0.01
         for _ in range(ITERATIONS):
             step = self._newton_step(self.whole, epsilon, np.exp(log_gain))
-            if (settled := np.abs(step) < LAST_STEP).all():
+            if (settled := np.abs(step) < SETTLED_CORRECTION).all():
                 return np.exp(log_gain) * (1 + step)
             low, high = np.where(step > 0, log_gain, low), np.where(step < 0, log_gain, high)
             log_gain = log_gain + step
@@ -75,7 +75,7 @@ class Closure:
         gain = size * np.exp(1j * angle * np.minimum(1, np.abs(epsilon) * size))
         for _ in range(ITERATIONS):
             step = self._newton_step(modes, epsilon, gain)
-            if np.abs(step).max() < LAST_STEP:
+            if np.abs(step).max() < SETTLED_CORRECTION:
                 return gain * (1 + step)
             step /= np.maximum(1, 2 * np.abs(step))
             turned = (np.angle(gain) + step.imag).clip(np.minimum(angle, 0), np.maximum(angle, 0))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numerics.dmft.flow.closure import Closure, filters
+from numerics.dmft.flow.closure import FlowClosure, filters
 from numerics.dmft.flow.sectors import PairSums, Window, variances
 from numerics.errors import NotConverged
 from numerics.io.progress import track
@@ -36,7 +36,7 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
     latest = finite.max(initial=1e-100)
     if latest > LATEST:
         raise ValueError(f"time {latest:g} is past the limit of {LATEST:g}; ask for math.inf to get the final loss")
-    closure = Closure(model, 1 / latest)
+    closure = FlowClosure(model, 1 / latest)
     noise = model.noise_std**2
     start = closure.rule.power.sum() + noise * np.array([1, 1, 1, model.shared_noise])
     value, error = np.repeat(start[:, None], times.size, axis=1), np.zeros((4, times.size))
@@ -74,7 +74,7 @@ def decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:
         yield group
 
 
-def _checked(closure: Closure, weight_decay: float, times: Floats) -> tuple[Floats, Floats]:
+def _checked(closure: FlowClosure, weight_decay: float, times: Floats) -> tuple[Floats, Floats]:
     """The four sectors at ascending `times`, and their errors."""
     results = []
     for digits in (DIGITS, CHECK_DIGITS):
@@ -88,7 +88,7 @@ def _checked(closure: Closure, weight_decay: float, times: Floats) -> tuple[Floa
 
 def final_losses(model: Model, weight_decay: float) -> Floats:
     """The four sectors as u → ∞: the residue of the transform at p = p' = 0, or inf where the loss diverges."""
-    closure = Closure(model, weight_decay or 1 / LATEST)
+    closure = FlowClosure(model, weight_decay or 1 / LATEST)
     noise = model.noise_std**2
     seen = noise * np.array([1, model.shared_noise])
     if closure.learns_all and not weight_decay:
@@ -109,7 +109,7 @@ def final_losses(model: Model, weight_decay: float) -> Floats:
     return np.concatenate([test, train])
 
 
-def _final_least_squares(closure: Closure, seen: Floats) -> Floats:
+def _final_least_squares(closure: FlowClosure, seen: Floats) -> Floats:
     """Every mode is learnt, and what remains is the noise that a least-squares fit takes up."""
     model = closure.model
     noise = model.noise_std**2
@@ -119,5 +119,5 @@ def _final_least_squares(closure: Closure, seen: Floats) -> Floats:
         # Both random matrices are square, and the variance tends to a constant that has no residue form.
         # Corrections fall as u^(-1/3).
         late = 1e60 / closure.rule.eigenvalues[-1]
-        test[0] = Window(Closure(model, 1 / late), 0, late, late, DIGITS).test(np.array([late]))[0][0, 0]
+        test[0] = Window(FlowClosure(model, 1 / late), 0, late, late, DIGITS).test(np.array([late]))[0][0, 0]
     return np.concatenate([test, seen * (1 - used)])

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from numerics.dmft.flow.closure import Closure
+from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import DIGITS, LATEST, final_losses
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import NotConverged
@@ -27,7 +27,7 @@ def flow_minimum(model: Model, weight_decay: float, ensemble: float) -> tuple[fl
     final = float(_mixed(final_losses(model, weight_decay)[:, None], ensemble)[0])
     if math.isinf(model.width) and math.isinf(model.data):  # each mode decays on its own
         return math.inf, final
-    closure = Closure(model, max(weight_decay, 1 / LATEST) / 2)
+    closure = FlowClosure(model, max(weight_decay, 1 / LATEST) / 2)
     times, signs = _signs(closure, weight_decay, ensemble)
     if math.isinf(final) and not (signs.size and signs[-1] > 0):
         raise _too_shallow(ensemble)
@@ -46,14 +46,14 @@ def flow_minimum(model: Model, weight_decay: float, ensemble: float) -> tuple[fl
     return at, excess + noise
 
 
-def onset(closure: Closure) -> float:
+def onset(closure: FlowClosure) -> float:
     """The time by which the last mode that will ever be learnt is being learnt: r² at N = P."""
     if closure.few_modes:
         return float(1 / closure.rule.eigenvalues[-1])
     return float(closure.real_gain(np.array([closure.slowest]))[0])
 
 
-def _signs(closure: Closure, weight_decay: float, ensemble: float) -> tuple[Floats, Floats]:
+def _signs(closure: FlowClosure, weight_decay: float, ensemble: float) -> tuple[Floats, Floats]:
     """The times at which dL/du has a certain sign, and that sign. Every change of sign lies between two neighbours."""
     knee = math.log10(onset(closure))
     first = math.floor(-12 - math.log10(closure.trace + weight_decay))
@@ -97,7 +97,7 @@ def _one_power(ends: Floats, decades: int) -> bool:
 
 
 def _turning_point(
-    closure: Closure, weight_decay: float, ensemble: float, before: float, after: float
+    closure: FlowClosure, weight_decay: float, ensemble: float, before: float, after: float
 ) -> tuple[float, float]:
     """The loss less σ² and the time at the zero of the derivative between two times."""
     from scipy.optimize import brentq

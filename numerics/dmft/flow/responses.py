@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.dmft.flow.closure import Closure, filters
+from numerics.dmft.flow.closure import FlowClosure, filters
 from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
 from numerics.results.responses import Responses
@@ -27,7 +27,7 @@ def flow_responses(model: Model, dynamics: GradientFlow, p: ArrayLike, p2: Array
         raise ValueError(f"{pairs.size} pairs of frequencies are past the limit of {MOST_PAIRS}; ask for fewer at once")
     epsilon = np.array(np.broadcast_arrays(first, second)).reshape(2, -1)
     distinct, which = np.unique(epsilon.ravel(), return_inverse=True)
-    closure = Closure(model, np.abs(distinct).min())
+    closure = FlowClosure(model, np.abs(distinct).min())
     gain = np.concatenate([_gain(closure, part) for part in _batches(distinct)])[which].reshape(2, -1)
     parts = [_values(closure, *batch) for batch in zip(_batches(epsilon), _batches(gain), strict=True)]
     return Responses(*(row.reshape(pairs.shape)[()] for row in np.hstack(parts)))
@@ -51,12 +51,12 @@ def _batches(values: np.ndarray) -> list[np.ndarray]:
     return np.split(values, range(PAIRS_AT_ONCE, values.shape[-1], PAIRS_AT_ONCE), axis=-1)
 
 
-def _gain(closure: Closure, epsilon: np.ndarray) -> np.ndarray:
+def _gain(closure: FlowClosure, epsilon: np.ndarray) -> np.ndarray:
     size = closure.real_gain(np.abs(epsilon))
     return closure.complex_gain(closure.whole, epsilon, size) if np.iscomplexobj(epsilon) else size
 
 
-def _values(closure: Closure, epsilon: np.ndarray, gain: np.ndarray) -> np.ndarray:
+def _values(closure: FlowClosure, epsilon: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """The fields of `Responses`, in order, for the pairs in the columns of `epsilon`."""
     rule, model = closure.rule, closure.model
     R1, R3 = closure.responses(epsilon * gain)

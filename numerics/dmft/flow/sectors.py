@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.dmft.flow.closure import Closure, filters
+from numerics.dmft.flow.closure import FlowClosure, filters
 from numerics.dmft.talbot import hyperbola
 from numerics.problem.model import Model
 from numerics.validation import Complexes, Floats
@@ -42,7 +42,7 @@ def variances(model: Model, sums: PairSums, R1: np.ndarray, R3_second: np.ndarra
 class Window:
     """The losses at any time from `first` to `last`, by a double Laplace inversion on one contour."""
 
-    def __init__(self, closure: Closure, weight_decay: float, first: float, last: float, digits: float) -> None:
+    def __init__(self, closure: FlowClosure, weight_decay: float, first: float, last: float, digits: float) -> None:
         self.model, self.weight_decay = closure.model, weight_decay
         self.p, weights = hyperbola(first, last, digits)
         self.weights = weights / self.p

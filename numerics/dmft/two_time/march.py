@@ -17,7 +17,7 @@ import numpy as np
 from numerics.dmft.compression import Measure, Rule, fine_rule
 from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.tolerance import Tolerance
-from numerics.dmft.two_time.orders import Order, order_matrices, update_matrix
+from numerics.dmft.two_time.orders import OrderMatrices, order_matrices, update_matrix
 from numerics.io.progress import track
 from numerics.problem.dynamics import SGD, steps_per_epoch
 from numerics.problem.model import Model
@@ -107,7 +107,7 @@ def _neighbours(change: Floats) -> Floats:
     return np.maximum(padded[:, :-2], padded[:, 2:])
 
 
-def _solve(model: Model, sgd: SGD, rule: Rule, theta: Floats, order: Order) -> list[Floats]:
+def _solve(model: Model, sgd: SGD, rule: Rule, theta: Floats, order: OrderMatrices) -> list[Floats]:
     size, N, P = len(theta), model.width, model.data
     lam, weights = rule.trace.eigenvalues, np.array([rule.trace.weights, rule.trace.weights * rule.trace.eigenvalues])
     trace = weights[0].sum()
@@ -144,7 +144,7 @@ def _solve(model: Model, sgd: SGD, rule: Rule, theta: Floats, order: Order) -> l
 
 
 def _responses(
-    model: Model, trace: Measure, theta: Floats, order: Order
+    model: Model, trace: Measure, theta: Floats, order: OrderMatrices
 ) -> tuple[Floats, Floats, Floats, Floats, Floats, _Triangles]:
     size, lam = len(theta), trace.eigenvalues
     R1, R3, J = np.eye(size), np.eye(size), _Triangles(lam.size, size)

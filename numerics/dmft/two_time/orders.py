@@ -9,7 +9,7 @@ from numerics.validation import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class OrderMatrices:
     """All that the closure needs to know of a data order, with ∘ the entrywise product and X = C₀ + σ²:
 
     R₁ = (I − memory∘R₀₂/P)⁻¹        U = R₁ (overlap∘X + scatter∘Y) R₁ᵀ/P
@@ -23,17 +23,17 @@ class Order:
     scatter: Floats
 
 
-def order_matrices(order: str, period: int, size: int) -> Order:
+def order_matrices(order: str, period: int, size: int) -> OrderMatrices:
     """The matrices for `size` steps, with `period` = T steps in an epoch."""
     epoch, place = np.divmod(np.arange(size), min(period, size))
     ones, identity = np.ones((size, size)), np.eye(size)
     if order == "fixed":
         same_batch = float(period) * np.equal.outer(place, place)
-        return Order(same_batch, same_batch, 0 * ones)
+        return OrderMatrices(same_batch, same_batch, 0 * ones)
     if order == "reshuffle":
         same_epoch = np.equal.outer(epoch, epoch)
-        return Order(ones - same_epoch, ones, period * identity - same_epoch)
-    return Order(ones, ones, (period - 1) * identity)
+        return OrderMatrices(ones - same_epoch, ones, period * identity - same_epoch)
+    return OrderMatrices(ones, ones, (period - 1) * identity)
 
 
 def update_matrix(sgd: SGD, size: int) -> Floats:

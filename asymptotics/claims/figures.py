@@ -1,13 +1,14 @@
 """The figures of the report."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import numerics as nm
-from asymptotics.claims.catalogue import CATALOGUE, EXPONENT
 from asymptotics.claims.witnesses.beyond import scaled_gap
 from asymptotics.claims.witnesses.lab import Lab
+from asymptotics.claims.witnesses.witness import Witness
 from asymptotics.engine.results.result import Result
 from numerics import plots
 
@@ -15,46 +16,32 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from asymptotics.claims.ledger import Entry
 
-
-def _guides(entry: "Entry") -> dict[str, float]:
-    values = {"derived": entry.derived, "stated": entry.stated}
-    if entry.stated is not None and entry.derived is not None and abs(entry.stated - entry.derived) < 1e-9:
-        values = {"stated and derived": entry.derived}
-    return {f"{name}: {value:.3g}": value for name, value in values.items() if value is not None}
-
-
-def _labels(entry: "Entry") -> tuple[str, str]:
-    listed = None if entry.witnesses[0].method == "user" else CATALOGUE[entry.id]
-    return listed.axes if listed and listed.axes else ("$x$", "$y$")
-
-
-def drawable(entry: "Entry") -> bool:
-    return entry.witnesses[0].x.size > 0 and (entry.witnesses[0].method == "user" or bool(CATALOGUE[entry.id].axes))
-
-
-def points(entry: "Entry", ax: "Axes | None" = None) -> "Axes":
-    """What the first witness measured, under the stated and the derived slope."""
-    if not drawable(entry):
-        raise ValueError(f"the claim {entry.id!r} has no curve to draw")
-    first, (xlabel, ylabel) = entry.witnesses[0], _labels(entry)
-    guides = _guides(entry) if entry.kind == EXPONENT else None
+def points(
+    witness: Witness, labels: tuple[str, str], guides: dict[str, float] | None, ax: "Axes | None" = None
+) -> "Axes":
+    """What a witness measured, under lines with the slopes `guides`."""
+    xlabel, ylabel = labels
     return plots.scaling(
-        first.x, first.y, slopes=guides, xlabel=xlabel, ylabel=ylabel, label=first.method, limit=first.limit, ax=ax
+        witness.x,
+        witness.y,
+        slopes=guides,
+        xlabel=xlabel,
+        ylabel=ylabel,
+        label=witness.method,
+        limit=witness.limit,
+        ax=ax,
     )
 
 
-def evidence(entry: "Entry") -> "Figure":
-    """The points, and beside them every witness's local slopes."""
-    figure, axes = plots.panels(2 if entry.kind == EXPONENT else 1)
-    points(entry, axes[0])
-    seen = [witness for witness in entry.witnesses if witness.x.size and entry.kind == EXPONENT]
+def evidence(witnesses: Sequence[Witness], labels: tuple[str, str], guides: dict[str, float] | None) -> "Figure":
+    """The first witness's points and, if the claim is a slope, every witness's local slopes beside them."""
+    figure, axes = plots.panels(1 if guides is None else 2)
+    points(witnesses[0], labels, guides, axes[0])
+    seen = [witness for witness in witnesses if witness.x.size and guides is not None]
     for witness in seen:
-        guides = _guides(entry) if witness is seen[-1] else None
-        plots.local_slope(
-            witness.x, witness.y, slopes=guides, xlabel=_labels(entry)[0], label=witness.method, ax=axes[1]
-        )
+        slopes = guides if witness is seen[-1] else None
+        plots.local_slope(witness.x, witness.y, slopes=slopes, xlabel=labels[0], label=witness.method, ax=axes[1])
     return figure
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
@@ -14,7 +14,7 @@ from sympy import Basic, Min, Sum
 
 from asymptotics.claims import figures
 from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
-from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER, reading, shown
+from asymptotics.claims.entry import HEADER, SOURCES, WITNESS_HEADER, Entry, reading, shown, tally
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.engine import parsing
 from asymptotics.engine.regimes.merging import relation
@@ -25,10 +25,6 @@ from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.symbols import NOTATION
 from numerics import plots
 from numerics.io.progress import track
-from numerics.problem.spectra import PowerLaw
-
-if TYPE_CHECKING:
-    from asymptotics.claims.ledger import Ledger
 
 ROWS_A_PAGE = 40
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
@@ -71,18 +67,18 @@ def _display(latex: str) -> str:
     return rf"\formula{{{latex}}}"
 
 
-def _tables(ledger: "Ledger") -> Iterator[str]:
+def _tables(entries: Sequence[Entry]) -> Iterator[str]:
     for source, title in SOURCES.items():
-        if rows := [entry.row[:-1] for entry in ledger if entry.source == source]:
+        if rows := [entry.row[:-1] for entry in entries if entry.source == source]:
             yield rf"\subsection*{{{title}}}" + "\n" + _table(HEADER[:-1], rows)
-    if rows := [row[:-1] for entry in ledger for row in entry.witness_rows]:
+    if rows := [row[:-1] for entry in entries for row in entry.witness_rows]:
         yield r"\subsection*{The other witnesses}" + "\n" + _table(WITNESS_HEADER[:-1], rows)
-    for entry in ledger:
+    for entry in entries:
         if entry.reason:
             yield rf"\noindent\texttt{{{escaped(entry.id)}}} is {entry.verdict}: {escaped(entry.reason)}.\par"
 
 
-def _corrections(ledger: "Ledger", general: Derivation) -> Iterator[str]:
+def _corrections(entries: Sequence[Entry], general: Derivation) -> Iterator[str]:
     """Every claim whose stated form differs from the derived one somewhere, whatever this run's a and b."""
     for id, listed in CATALOGUE.items():
         if not listed.correction:
@@ -91,7 +87,7 @@ def _corrections(ledger: "Ledger", general: Derivation) -> Iterator[str]:
         stated = r"\text{yes}" if listed.kind == YES_OR_NO else _exponent(parsing.formula(listed.stated))
         yield rf"\subsection*{{\texttt{{{id}}}: {_prose(STEPS[id].title)}}}" + "\n" + _prose(listed.correction)
         yield _display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {result.latex()}")
-        for entry in ledger:
+        for entry in entries:
             if entry.id == id and entry.source == "paper":
                 numbers = (shown(entry.stated), shown(entry.derived), reading(entry.witnesses[0]))
                 yield "Here: stated {}, derived {}, measured {}; ".format(*map(_cell, numbers)) + f"{entry.verdict}."
@@ -118,24 +114,27 @@ def _derivation(results: Derivation) -> Iterator[str]:
                 yield _display(r"\text{with }" + r",\quad ".join(map(printer.doprint, fresh[start : start + 3])))
 
 
-def _figures(ledger: "Ledger", folder: Path) -> Iterator[str]:
+def _figures(entries: Sequence[Entry], lab: Lab, folder: Path) -> Iterator[str]:
     def saved(name: str, figure: Figure | Axes, caption: str) -> str:
         plots.save(figure, folder / "figures" / f"{name}.pdf")
         pyplot.close(cast(Figure, figure.figure))
         return rf"\evidence{{figures/{name}.pdf}}{{{caption}}}"
 
-    lab = Lab(PowerLaw(ledger.a, ledger.b), ledger.noise_std)
     yield saved("loss", figures.overview(lab), "The test loss under gradient flow, for ensembles of $E$ members.")
-    for place, entry in enumerate(track(ledger.entries, "figures"), start=1):
+    for place, entry in enumerate(track(entries, "figures"), start=1):
         own = entry.source == "user"
         title = (
             escaped(entry.title or "your claim") if own else _prose(CATALOGUE[entry.id].title or STEPS[entry.id].title)
         )
         caption = rf"\texttt{{{escaped(entry.id)}}}: {title}; {entry.verdict}."
-        if figures.drawable(entry):
-            yield saved(f"user-{place}" if own else entry.id, figures.evidence(entry), caption)
+        if entry.labels:
+            yield saved(
+                f"user-{place}" if own else entry.id,
+                figures.evidence(entry.witnesses, entry.labels, entry.guides),
+                caption,
+            )
         elif entry.id == "crossover":
-            crossover = derive(a=ledger.a, b=ledger.b, noise_std=ledger.noise_std)["crossover"]
+            crossover = derive(a=lab.spectrum.a, b=lab.spectrum.b, noise_std=lab.noise_std)["crossover"]
             yield saved(entry.id, figures.collapse(lab, crossover), caption)
 
 
@@ -145,11 +144,12 @@ def macro_name(id: str) -> str:
     return "tau" + "".join(_DIGITS[int(word)] if word.isdigit() else word[0].upper() + word[1:] for word in words)
 
 
-def _macros(ledger: "Ledger", results: Derivation) -> Iterator[str]:
-    yield f"% tauberian macros, format 1, at a = {ledger.a:g}, b = {ledger.b:g}, noise_std = {ledger.noise_std:g}."
+def _macros(entries: Sequence[Entry], lab: Lab, results: Derivation) -> Iterator[str]:
+    task = f"a = {lab.spectrum.a:g}, b = {lab.spectrum.b:g}, noise_std = {lab.noise_std:g}"
+    yield f"% tauberian macros, format 1, at {task}."
     yield "% They need amsmath, and work in text and in mathematics."
     formulas = {macro_name(id): result.latex() for id, result in results.items()}
-    for entry in ledger:
+    for entry in entries:
         name = macro_name(entry.id) + "User" * (entry.source == "user")
         while name + "Verdict" in formulas:
             name += "Again"
@@ -163,29 +163,29 @@ def _macros(ledger: "Ledger", results: Derivation) -> Iterator[str]:
     yield from (rf"\newcommand{{\{name}}}{{\ensuremath{{{latex}}}}}" for name, latex in formulas.items())
 
 
-def write_report(ledger: "Ledger", folder: Path) -> None:
+def write_report(entries: Sequence[Entry], lab: Lab, folder: Path) -> None:
     """Everything is drafted first, so an interrupted run leaves an earlier report whole."""
     general = derive(noise_std=None)
-    results = general if ledger.noise_std else derive()
+    results = general if lab.noise_std else derive()
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".draft-") as name:
         draft = Path(name)
         parts = {
-            "ledger": _tables(ledger),
-            "corrections": _corrections(ledger, general),
+            "ledger": _tables(entries),
+            "corrections": _corrections(entries, general),
             "derivation": _derivation(results),
-            "figures": _figures(ledger, draft),
+            "figures": _figures(entries, lab, draft),
         }
         template = files(__package__).joinpath("report.tex").read_text(encoding="utf-8")
         values = {
-            "a": f"{ledger.a:g}",
-            "b": f"{ledger.b:g}",
-            "sigma": f"{ledger.noise_std:g}",
-            "summary": ledger.summary,
+            "a": f"{lab.spectrum.a:g}",
+            "b": f"{lab.spectrum.b:g}",
+            "sigma": f"{lab.noise_std:g}",
+            "summary": tally(entries),
         }
         values |= {key: "\n\n".join(lines) for key, lines in parts.items()}
         (draft / "report.tex").write_text(re.sub("@([a-z]+)@", lambda key: values[key[1]], template), encoding="utf-8")
-        (draft / "macros.tex").write_text("\n".join(_macros(ledger, results)) + "\n", encoding="utf-8")
+        (draft / "macros.tex").write_text("\n".join(_macros(entries, lab, results)) + "\n", encoding="utf-8")
         (folder / "figures").mkdir(exist_ok=True)
         for path in sorted(item for item in draft.rglob("*") if item.is_file()):
             path.replace(folder / path.relative_to(draft))

@@ -69,7 +69,6 @@ def fit(
 
     import numerics as nm
     from numerics.fitting.comparison import CURVE_LAWS
-    from numerics.fitting.figures import save_report
     from numerics.fitting.logs.columns import size
     from numerics.fitting.logs.reading import read_rows
 
@@ -102,7 +101,7 @@ def fit(
     scores = nm.compare_laws(runs, [*CURVE_LAWS, symbolic["tied"]], **shared) if compare else None
     report = payload(found, settings, scores)
     if plot:
-        save_report(found, plot)
+        found.save_plots(plot)
     if as_json:
         print(to_json(given, report))
     else:

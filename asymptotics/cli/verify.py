@@ -50,7 +50,7 @@ def verify(
 
 
 def _print(ledger: "Ledger") -> None:
-    from asymptotics.claims.ledger import HEADER, SOURCES, WITNESS_HEADER
+    from asymptotics.claims.entry import HEADER, SOURCES, WITNESS_HEADER
 
     print(f"a = {ledger.a:g}, b = {ledger.b:g}, noise_std = {ledger.noise_std:g}\n")
     for source, title in SOURCES.items():

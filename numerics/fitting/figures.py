@@ -11,8 +11,6 @@ from numerics.plots import PALETTE, panels, save
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from numerics.fitting.result import Fit
-
 _MOST_CURVES, _MOST_STEPS = 60, 4
 _DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.8}
 _ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3, "frameon": False}
@@ -155,10 +153,10 @@ def draw(refits: Refits, ax: "Axes | None", kind: str) -> "Axes":
     return ax
 
 
-def save_report(fit: "Fit", path: Path) -> None:
+def save_report(refits: Refits, path: Path) -> None:
     """Save every plot of the fit, side by side."""
-    kinds = _kinds(fit._refits)
+    kinds = _kinds(refits)
     figure, axes = panels(len(kinds))
     for ax, kind in zip(axes, kinds, strict=True):
-        fit.plot(ax, kind)
+        draw(refits, ax, kind)
     save(figure, path)

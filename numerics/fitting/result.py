@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numerics.fitting.latex import law_latex
@@ -56,3 +57,9 @@ class Fit:
         from numerics.fitting.figures import draw
 
         return draw(self._refits, ax, kind)
+
+    def save_plots(self, path: str | Path) -> None:
+        """Save every plot of the fit, side by side."""
+        from numerics.fitting.figures import save_report
+
+        save_report(self._refits, Path(path))

@@ -101,7 +101,7 @@ class Optimum(Result):
         """Draw the phases in the plane of the two parameters, over ranges such as a=(1, 6), b=(1, 4)."""
         from asymptotics.engine.minima.phases import phase_diagram
 
-        return phase_diagram(self, ax, ranges)
+        return phase_diagram(self, self.variables, ax, ranges)
 
 
 def _decimal(term: sp.Expr) -> sp.Expr:

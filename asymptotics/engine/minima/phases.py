@@ -1,7 +1,6 @@
 """The phase diagram of a minimum, in the plane of two parameters."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,9 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from asymptotics.engine.results.printing import Latex
-
-if TYPE_CHECKING:
-    from asymptotics.engine.minima.balancing import Optimum
+from asymptotics.engine.results.result import Result
 
 COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#999999")  # Okabe and Ito
 HATCHES = ("", "//", "..", "xx")
@@ -20,7 +17,9 @@ DEFAULT_RANGE = (0.0, 5.0)
 RESOLUTION = 500
 
 
-def phase_diagram(result: "Optimum", ax: Axes | None, ranges: Mapping[str, tuple[float, float]]) -> Axes:
+def phase_diagram(
+    result: Result, variables: tuple[sp.Symbol, ...], ax: Axes | None, ranges: Mapping[str, tuple[float, float]]
+) -> Axes:
     cases = [case for case in result.cases if not case.region.pinned]
     deciding = {item for case in cases for boundary, _ in case.region.decisions for item in boundary.free_symbols}
     axes = sorted(deciding.union(*(case.details[1].free_symbols for case in cases)), key=str)
@@ -46,7 +45,7 @@ def phase_diagram(result: "Optimum", ax: Axes | None, ranges: Mapping[str, tuple
         ax.contour(*grid, depth, levels=[0], colors="black", linewidths=0.7)
         laws = (
             rf"${printer.doprint(item)} \sim {printer.doprint(sp.Pow(result.limit.variable, power, evaluate=False))}$"
-            for item, power in zip(result.variables, exponents, strict=True)
+            for item, power in zip(variables, exponents, strict=True)
         )
         legend.append(Patch(facecolor=colour, hatch=hatch, alpha=0.6, label=",  ".join(laws)))
     ax.set(xlabel=f"${printer.doprint(axes[0])}$", ylabel=f"${printer.doprint(axes[1])}$")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import sympy as sp
 
@@ -14,9 +14,6 @@ from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.printing import Latex, Text, Words, joined
 from asymptotics.engine.series import Limit
 from asymptotics.engine.tidying import arranged, tidy
-
-if TYPE_CHECKING:
-    from asymptotics.engine.results.result import Result
 
 LINE_WIDTH = 190  # characters of LaTeX that fill about one line of a page
 
@@ -67,6 +64,19 @@ class Regime:
 
     def __repr__(self) -> str:
         return f"{self}" + ("" if self.when == sp.true else f"   if {words(self.when)}")
+
+
+class Statement(Protocol):
+    """What is shown of a result."""
+
+    @property
+    def regimes(self) -> tuple[Regime, ...]: ...
+    @property
+    def lhs(self) -> sp.Expr | None: ...
+    @property
+    def limit(self) -> Limit | None: ...
+    @property
+    def leading(self) -> bool: ...
 
 
 def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple[sp.Basic, ...]:
@@ -123,7 +133,7 @@ def _stacked(lines: Sequence[str]) -> str:
     return lines[0] if len(lines) == 1 else r"\begin{aligned} & " + r" \\ & ".join(lines) + r" \end{aligned}"
 
 
-def statement_latex(result: "Result", notation: Mapping[str, str]) -> str:
+def statement_latex(result: Statement, notation: Mapping[str, str]) -> str:
     printer, regimes = Latex(notation), result.regimes
     start = "" if result.lhs is None else printer.doprint(result.lhs) + (r" \simeq " if result.leading else " = ")
     lines = [regime.latex_lines(notation) for regime in regimes]
@@ -136,13 +146,10 @@ def statement_latex(result: "Result", notation: Mapping[str, str]) -> str:
     return start + r"\begin{cases} " + r" \\[3pt] ".join(rows) + r" \end{cases}"
 
 
-def statement_text(result: "Result") -> str:
+def statement_text(result: Statement) -> str:
     start = "" if result.lhs is None else words(result.lhs) + (" ≈ " if result.leading else " = ")
     lines = [start + repr(regime) for regime in result.regimes]
     if result.limit:
         moving = " ~ ".join(map(words, (result.limit.variable, *result.limit.along)))
         lines.append(f"as {moving} -> {'oo' if result.limit.direction > 0 else 0}")
-    if not result.id:
-        return "\n".join(lines)
-    heading = f"{result.id}: {result.title}" + (f" [{result.equation}]" if result.equation else "")
-    return "\n    ".join([heading, *"\n".join(lines).splitlines()])
+    return "\n".join(lines)

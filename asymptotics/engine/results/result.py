@@ -244,7 +244,11 @@ class Result:
         return rendering.statement_latex(self, rendering.renamed(self.notation, symbols))
 
     def __str__(self) -> str:
-        return rendering.statement_text(self)
+        statement = rendering.statement_text(self)
+        if not self.id:
+            return statement
+        heading = f"{self.id}: {self.title}" + (f" [{self.equation}]" if self.equation else "")
+        return "\n    ".join([heading, *statement.splitlines()])
 
     __repr__ = __str__
 

@@ -1,65 +1,12 @@
 """The claims of the ledger. What the paper states is data here; what holds is derived elsewhere."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 
-from scipy.optimize import minimize_scalar
-
+from asymptotics.claims.listing import VALUE, YES_OR_NO, Amplitude, Listed, Sizes
+from asymptotics.claims.stopped_gain import stopped_gain
 from asymptotics.claims.witnesses import beyond, curves, frequency
-from asymptotics.claims.witnesses.lab import Lab
-from asymptotics.claims.witnesses.witness import Witness
 from asymptotics.engine.results.result import Result
-
-EXPONENT, YES_OR_NO, VALUE = "exponent", "yes-or-no", "value"
-Sizes = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Amplitude:
-    """The step that predicts the measured y with its constant. `scale` turns the step's value into that y."""
-
-    step: str
-    scale: Callable[[Sizes], float] = lambda sizes: 1.0
-
-
-@dataclass(frozen=True)
-class Listed:
-    """`axes` label the witness's points. A claim about a `curve` gets the other solvers as witnesses too."""
-
-    id: str
-    stated: str | bool | None
-    witness: Callable[[Lab], Witness]
-    axes: tuple[str, str] | None = None
-    amplitude: Amplitude | None = None
-    curve: bool = False
-    kind: str = EXPONENT
-    # A value is read from its step at the witness's sizes.
-    read: Callable[[Result, Sizes], float] = lambda result, sizes: result.evaluate(sizes)
-    title: str = ""
-    near: Sizes = field(default_factory=dict)  # only the regime of these values is derived
-
-    @property
-    def correction(self) -> str:
-        return _CORRECTIONS.get(self.id, "")
-
-
-# Where the paper's argument goes astray. Whether it matters for given a, b and σ is for the ledger to find.
-_CORRECTIONS = {
-    "width-N": "The random projection also spoils the modes that are learned, "
-    "and for `a > b + 1` that outweighs the tail.",
-    "growth-P": "The paper keeps the source B0 and drops B2, which is as large, and larger for `a > b + 1`. "
-    "Label noise is amplified as well, and is not just a floor.",
-    "stop-P": "Label noise is being fitted long before the onset, so the loss turns up earlier.",
-    "epochs-P": "It follows the stopping time, which label noise brings forward.",
-    "stop-E": "The stated value does follow from the additive form. But past the onset the ensemble no longer "
-    "decays at its early rate: it nears its floor as `c/sqrt(u)`, "
-    "and c has the sign of `a - b`, or is negative with noise.",
-    "cross-monotone": "The members share their data, so the infinite ensemble overfits it too "
-    "when `a < b` or the labels are noisy.",
-}
-
 
 _OMEGA, _DATA, _TIME, _MEMBERS = r"$|\omega|$", "$P$", "$u$", "$E$"
 _LOSS, _RISE, _STOP = r"$\mathcal{L}$", r"$\mathcal{L}(u) - \mathcal{L}(u/4)$", r"$u_\star$"
@@ -73,22 +20,6 @@ def _root_p(sizes: Sizes) -> float:
 
 def _over_p_squared(sizes: Sizes) -> float:
     return sizes["p"] ** -2
-
-
-def _stopped_gain(curve: Result, sizes: Sizes) -> float:
-    def lowest(**shape: float) -> float:
-        def height(log: float) -> float:
-            return curve.estimate({"a": sizes["a"], "b": sizes["b"], "x": math.exp(log), **shape})
-
-        # A curve that never turns up is flat at its end, so the search starts where it still falls.
-        start, lowest = -6, height(-6)
-        while start < 9 and (ahead := height(start + 3)) < lowest:
-            start, lowest = start + 3, ahead
-        if start == 9:
-            return lowest
-        return minimize_scalar(height, bounds=(start - 3, start + 3), method="bounded", options={"xatol": 0.25}).fun
-
-    return math.log(lowest(nu=sizes["E"] * sizes["nu"], E=1) / lowest(nu=sizes["nu"], E=sizes["E"]))
 
 
 PAPER = (
@@ -165,7 +96,7 @@ OURS = (
         None,
         beyond.stopped_gain,
         kind=VALUE,
-        read=_stopped_gain,
+        read=stopped_gain,
         title="ensemble-ratio with each model stopped at its best time, without noise",
     ),
 )

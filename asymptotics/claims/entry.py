@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from asymptotics.claims.catalogue import CATALOGUE, EXPONENT
+from asymptotics.claims.catalogue import CATALOGUE
+from asymptotics.claims.listing import EXPONENT
 from asymptotics.claims.verdicts import Value, doubt
 from asymptotics.claims.witnesses.witness import Witness
 

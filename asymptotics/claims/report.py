@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 from sympy import Basic, Min, Sum
 
 from asymptotics.claims import figures
-from asymptotics.claims.catalogue import CATALOGUE, YES_OR_NO
+from asymptotics.claims.catalogue import CATALOGUE
 from asymptotics.claims.entry import HEADER, SOURCES, WITNESS_HEADER, Entry, reading, shown, tally
+from asymptotics.claims.listing import YES_OR_NO
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.engine import parsing
 from asymptotics.engine.regimes.merging import relation

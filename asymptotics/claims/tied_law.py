@@ -44,6 +44,6 @@ def law_from(expr: sp.Expr) -> "Law":
 @cache
 def tied_law() -> "Law":
     """The law of Theorem 2, in which a and b set every exponent: `nm.fit(runs, law=asy.tied_law())`."""
-    import asymptotics
+    from asymptotics.theory.derivation import derive
 
-    return law_from(asymptotics.derive()["theorem-2"].expr)
+    return law_from(derive()["theorem-2"].expr)

@@ -11,10 +11,11 @@ import sympy as sp
 from threadpoolctl import threadpool_limits
 
 import numerics as nm
-from asymptotics.claims.catalogue import CATALOGUE, EXPONENT, PAPER, VALUE, YES_OR_NO, Amplitude, Listed
+from asymptotics.claims.catalogue import CATALOGUE, PAPER
 from asymptotics.claims.claim import Claim, own_witness
 from asymptotics.claims.entry import Entry
 from asymptotics.claims.ledger import Ledger
+from asymptotics.claims.listing import EXPONENT, VALUE, YES_OR_NO, Amplitude, Listed
 from asymptotics.claims.verdicts import Value, judge
 from asymptotics.claims.witnesses.lab import CONTINUUM, DISCRETE, FLOW, Lab
 from asymptotics.claims.witnesses.simulated import Simulations

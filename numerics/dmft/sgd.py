@@ -78,6 +78,11 @@ def solve_cycle(
     return "circle", *joined.early(cycle, steps.astype(int), tolerance)
 
 
+def is_marched(model: Model, sgd: SGD) -> bool:
+    """Whether the solver has to pass through every step, which limits the length of a run."""
+    return sgd.order != "fixed" and steps_per_epoch(model, sgd) > 1
+
+
 def _as_cycle(model: Model, sgd: SGD, last: int) -> Cycle | None:
     """The fixed-order, constant-rate problem with the same losses up to step `last`, if there is one."""
     T = steps_per_epoch(model, sgd)

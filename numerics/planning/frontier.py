@@ -12,12 +12,12 @@ from numerics.dmft.fixed_order.stability import is_stable
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST
 from numerics.dmft.flow.minimum import onset
+from numerics.dmft.sgd import is_marched
 from numerics.errors import Diverged
 from numerics.io.progress import track
 from numerics.planning.landscape import Candidate, Landscape
-from numerics.planning.sampled_minimum import flow_equivalent, is_marched
 from numerics.planning.search import LEAST_WIDTH, descend, survey, width_range
-from numerics.problem.dynamics import LAST_STEP, SGD, steps_per_epoch
+from numerics.problem.dynamics import LAST_STEP, SGD, flow_equivalent, steps_per_epoch
 from numerics.problem.model import Model
 from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats, count, number, vector

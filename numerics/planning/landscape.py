@@ -10,8 +10,7 @@ from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST, NEGLIGIBLE, decades
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import Diverged
-from numerics.planning.sampled_minimum import flow_equivalent
-from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.dynamics import SGD, GradientFlow, flow_equivalent
 from numerics.problem.model import Model
 from numerics.solving import solve
 from numerics.validation import Floats

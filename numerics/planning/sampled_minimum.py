@@ -7,9 +7,10 @@ import numpy as np
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST
 from numerics.dmft.flow.minimum import flow_minimum, onset
+from numerics.dmft.sgd import is_marched
 from numerics.dmft.two_time.march import MOST_STEPS
 from numerics.errors import NotConverged
-from numerics.problem.dynamics import LAST_STEP, SGD, ContinuumSGD, steps_per_epoch
+from numerics.problem.dynamics import LAST_STEP, SGD, ContinuumSGD, flow_equivalent, steps_per_epoch
 from numerics.problem.model import Model
 from numerics.solving import solve
 from numerics.validation import Floats
@@ -19,16 +20,6 @@ RTOL = {True: 1e-6, False: 1e-5}  # for discrete steps, and for the continuum's 
 EVERY_STEP_UNTIL = 128
 PER_DECADE, ZOOM_POINTS, MOST_ZOOMS = 6, 49, 14
 EPOCH_PRECISION = 5e-3
-
-
-def flow_equivalent(sgd: SGD) -> tuple[float, float]:
-    """The flow time that one step is worth, and the weight decay of the flow that SGD tends to as lr → 0."""
-    return float(sgd.lr) / (1 - sgd.momentum), sgd.weight_decay * (1 - sgd.momentum)
-
-
-def is_marched(model: Model, sgd: SGD) -> bool:
-    """Whether the solver has to pass through every step, which limits the length of a run."""
-    return sgd.order != "fixed" and steps_per_epoch(model, sgd) > 1
 
 
 def sampled_minimum(model: Model, dynamics: SGD | ContinuumSGD, ensemble: float) -> tuple[float, float]:

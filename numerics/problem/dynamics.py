@@ -66,6 +66,11 @@ class SGD:
 Dynamics = GradientFlow | ContinuumSGD | SGD
 
 
+def flow_equivalent(sgd: SGD) -> tuple[float, float]:
+    """The flow time that one step is worth, and the weight decay of the flow that SGD tends to as lr → 0."""
+    return float(sgd.lr) / (1 - sgd.momentum), sgd.weight_decay * (1 - sgd.momentum)
+
+
 def steps_per_epoch(model: Model, sgd: SGD) -> int:
     """T = P/B, which has to be a whole number."""
     if not model.data.is_integer():

@@ -1,10 +1,23 @@
-"""Every step of the derivation, one file a section. Each is computed from the process; none is typed in."""
+"""Every step of the derivation, one file a section. Each is computed from the process; none is typed in.
 
-from asymptotics.theory.steps import closure, crossover, decay, ensembles, late_time, off_threshold, stopping, threshold
+Read them in the order of `SECTIONS`. `guards` holds the conditions that several of them share.
+"""
+
+from asymptotics.theory.steps import (
+    closure,
+    crossover,
+    decay,
+    ensembles,
+    late_time,
+    off_threshold,
+    reduction,
+    stopping,
+    threshold,
+)
 
 SECTIONS = {
     "The closure": closure.STEPS,
-    "The threshold": threshold.STEPS,
+    "The threshold": [*reduction.STEPS, *threshold.STEPS],
     "The loss in time": late_time.STEPS,
     "When to stop": stopping.STEPS,
     "Off the threshold": off_threshold.STEPS,

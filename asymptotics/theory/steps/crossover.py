@@ -10,7 +10,7 @@ from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit
 from asymptotics.theory.scaling_limit import in_scaled_time, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.steps.threshold import critical, undamped
+from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.symbols import kappa, p, p_prime, primed
 
 STEPS = Steps()

@@ -14,9 +14,9 @@ from asymptotics.engine.tidying import tidy
 from asymptotics.theory.process import with_weight_decay
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, on_diagonal
+from asymptotics.theory.steps.guards import critical
 from asymptotics.theory.steps.late_time import LOSS, at_large
 from asymptotics.theory.steps.stopping import best_scale
-from asymptotics.theory.steps.threshold import critical
 from asymptotics.theory.symbols import N, P, r
 
 STEPS = Steps()

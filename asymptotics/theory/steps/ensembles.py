@@ -15,8 +15,8 @@ from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.scaling_limit import in_scaled_time, limiting_value, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
+from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.off_threshold import settled_at_large_size
-from asymptotics.theory.steps.threshold import critical, undamped
 from asymptotics.theory.symbols import E, K, K_prime, N, P, lam, nu, p, p_prime, w
 
 STEPS = Steps()

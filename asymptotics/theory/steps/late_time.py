@@ -18,7 +18,8 @@ from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
-from asymptotics.theory.steps.threshold import critical, two_frequency, undamped
+from asymptotics.theory.steps.guards import critical, undamped
+from asymptotics.theory.steps.threshold import two_frequency
 from asymptotics.theory.symbols import (
     B0,
     B2,

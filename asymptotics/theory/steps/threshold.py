@@ -1,75 +1,25 @@
-"""The threshold N = P: the reduction of det G, the response at low frequency, and the spectral sums (appendix E)."""
+"""The threshold N = P: the response and det G at low frequency, and the spectral sums (appendix E)."""
 
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
-from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation.evaluator import Definition, Root
+from asymptotics.engine.evaluation.evaluator import Root
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer, answer
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.engine.tidying import tidy
-from asymptotics.theory.closure import over_modes
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
 from asymptotics.theory.steps.closure import DET_G
-from asymptotics.theory.symbols import B2, PRIMED, R1, R3, T1, T2, H, K, N, P, R, d, lam, p, p_prime, r, s2, u
+from asymptotics.theory.steps.guards import critical, undamped
+from asymptotics.theory.steps.reduction import exact_determinant
+from asymptotics.theory.symbols import B2, K, N, P, R, p, p_prime, r, s2, u
 from asymptotics.theory.threshold import LOW_FREQUENCY
 
 STEPS = Steps()
 BOTH_FREQUENCIES = Limit(p, -1, (p_prime,))
-_UNPRIMED = {value: key for key, value in PRIMED.items()}
-
-
-def _one_frequency(setting: Setting, expr: sp.Expr) -> sp.Expr:
-    return expr.xreplace(_UNPRIMED).xreplace({R1: R, R3: R, N: setting.threshold.width})
-
-
-def _on_diagonal(setting: Setting, lhs: sp.Expr, value: sp.Expr, reference: sp.Expr) -> Result:
-    where = (Definition(R, R1), Definition(p_prime, p), *setting.where())
-    return setting.formula(value, lhs=lhs, where=where, reference=reference, identity=True)
-
-
-@STEPS.add("R", "the response at the threshold", "(12)")
-def response(setting: Setting) -> Result:
-    summed = setting.threshold.response.xreplace({d: setting.closure.stiffness[1] * over_modes(lam * H)})
-    return _on_diagonal(setting, R, _one_frequency(setting, summed), sp.sqrt(K / setting.closure.propagator))
-
-
-def _exact_determinant(setting: Setting) -> sp.Expr:
-    return setting.closure.determinant(False).xreplace({N: setting.threshold.width})
-
-
-def _diagonal_determinant(setting: Setting) -> sp.Expr:
-    return _one_frequency(setting, setting.closure.determinant(False))
-
-
-def _eliminated_t2(setting: Setting) -> sp.Expr:
-    """Σ λH = Σ λH² (D₀ + λD₁) = D₀T₁ + D₁T₂, and the response equation gives Σ λH."""
-    bare, feedback = (_one_frequency(setting, part) for part in setting.closure.stiffness)
-    (found,) = sp.solve(setting.threshold.response.xreplace({d: feedback * (bare * T1 + feedback * T2)}) - R, T2)
-    return found
-
-
-@STEPS.add("det-G-diagonal", "det G at the threshold, at equal frequencies", "(17)")
-def diagonal(setting: Setting) -> Result:
-    exact = _exact_determinant(setting)
-    return _on_diagonal(setting, DET_G, _diagonal_determinant(setting), exact)
-
-
-@STEPS.add("T2", "`T2` eliminated by the response equation", "(18)")
-def second_trace(setting: Setting) -> Result:
-    scale = _one_frequency(setting, setting.closure.stiffness[1]) ** 2 / P
-    return _on_diagonal(setting, scale * T2, sp.expand(scale * _eliminated_t2(setting)), scale * T2)
-
-
-@STEPS.add("det-G-reduced", "det G without `T2`", "(19)")
-def reduced(setting: Setting) -> Result:
-    before = _diagonal_determinant(setting)
-    after = sp.collect(sp.expand(before.xreplace({T2: _eliminated_t2(setting)})), T1, sp.factor)
-    return _on_diagonal(setting, DET_G, after, before)
 
 
 @STEPS.add("r-equation", "the dominant balance of (12): K tends to `r^2`, the root of", "(21)")
@@ -95,24 +45,6 @@ def low_response(setting: Setting) -> Result:
     where = (Root(r, equation.lhs - equation.rhs), *setting.where())
     exact = sp.sqrt(K / setting.closure.propagator)
     return setting.result(compute, lhs=R, limit=LOW_FREQUENCY, where=where, reference=exact)
-
-
-def undamped(setting: Setting) -> Setting:
-    """Stop a step that needs R → 0, which the balance has to have shown."""
-    setting["r-equation"]
-    if setting.threshold.damping is not None:
-        raise Unsupported(
-            f"{setting.threshold.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'"
-        )
-    return setting
-
-
-def critical(setting: Setting) -> Setting:
-    """Stop a step about the loss if its pole is not at the threshold of the responses."""
-    setting["r-equation"]
-    if not setting.threshold.critical:
-        raise Unsupported("det G does not vanish where R does, so the loss has its own threshold, or none")
-    return setting
 
 
 @STEPS.add("r", "the scale r at large P", "(23)")
@@ -159,7 +91,7 @@ def _low_determinant(setting: Setting) -> Series:
 
 @STEPS.add("det-G-low", "det G at two low frequencies", "(25)")
 def low_determinant(setting: Setting) -> Result:
-    exact = _exact_determinant(setting)
+    exact = exact_determinant(setting)
     if setting.threshold.damping is not None:
         settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
         value = settled.xreplace({N: setting.threshold.width})

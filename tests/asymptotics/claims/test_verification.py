@@ -7,7 +7,8 @@ import pytest
 
 import asymptotics as asy
 from asymptotics.claims import verification
-from asymptotics.claims.catalogue import CATALOGUE, OURS, PAPER, Amplitude
+from asymptotics.claims.catalogue import CATALOGUE, OURS, PAPER
+from asymptotics.claims.listing import Amplitude
 from asymptotics.claims.verdicts import judge
 from asymptotics.claims.witnesses import curves
 from asymptotics.claims.witnesses.lab import CONTINUUM, DISCRETE, Lab

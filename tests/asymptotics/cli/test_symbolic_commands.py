@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 
-from asymptotics.claims.catalogue import CATALOGUE, Amplitude
+from asymptotics.claims.catalogue import CATALOGUE
 from asymptotics.claims.ledger import Ledger
+from asymptotics.claims.listing import Amplitude
 
 NAMES = {name: sp.Symbol(name) for name in ("a", "b", "r", "C", "N", "E", "S", "gamma")}
 

@@ -13,8 +13,9 @@ from numerics.fitting import compare_laws, fit, read_runs
 from numerics.measured import estimate_exponents, read_spectrum, spectrum_from_features, spectrum_from_kernel
 from numerics.planning import plan
 from numerics.planning.stopping import best_stop
-from numerics.problem.dynamics import SGD, ContinuumSGD, GradientFlow
+from numerics.problem.dynamics import ContinuumSGD, GradientFlow
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.simulator import simulate
 from numerics.solving import responses, solve

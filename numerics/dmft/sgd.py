@@ -13,8 +13,8 @@ from numerics.dmft.tolerance import Tolerance
 from numerics.dmft.two_time.dense import dense_losses
 from numerics.dmft.two_time.march import MOST_STEPS, march
 from numerics.errors import NotConverged
-from numerics.problem.dynamics import SGD, steps_per_epoch
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, steps_per_epoch
 from numerics.results.curve import Curve
 from numerics.validation import Floats
 

@@ -17,8 +17,8 @@ from numerics.errors import Diverged
 from numerics.io.progress import track
 from numerics.planning.landscape import Candidate, Landscape
 from numerics.planning.search import LEAST_WIDTH, descend, survey, width_range
-from numerics.problem.dynamics import LAST_STEP, SGD, flow_equivalent, steps_per_epoch
 from numerics.problem.model import Model
+from numerics.problem.sgd import LAST_STEP, SGD, flow_equivalent, steps_per_epoch
 from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats, count, number, vector
 

@@ -10,8 +10,9 @@ from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import LATEST, NEGLIGIBLE, decades
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import Diverged
-from numerics.problem.dynamics import SGD, GradientFlow, flow_equivalent
+from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, flow_equivalent
 from numerics.solving import solve
 from numerics.validation import Floats
 

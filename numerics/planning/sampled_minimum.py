@@ -10,8 +10,9 @@ from numerics.dmft.flow.minimum import flow_minimum, onset
 from numerics.dmft.sgd import is_marched
 from numerics.dmft.two_time.march import MOST_STEPS
 from numerics.errors import NotConverged
-from numerics.problem.dynamics import LAST_STEP, SGD, ContinuumSGD, flow_equivalent, steps_per_epoch
+from numerics.problem.dynamics import ContinuumSGD
 from numerics.problem.model import Model
+from numerics.problem.sgd import LAST_STEP, SGD, flow_equivalent, steps_per_epoch
 from numerics.solving import solve
 from numerics.validation import Floats
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from numerics.dmft.flow.minimum import flow_minimum
 from numerics.planning.sampled_minimum import sampled_minimum
-from numerics.problem.dynamics import SGD, Dynamics, GradientFlow, checked_times
+from numerics.problem.dynamics import Dynamics, GradientFlow, checked_times
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.validation import number
 
 

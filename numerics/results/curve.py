@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numerics.results.display import Sheet, Tabular
 from numerics.validation import Floats, number
 
 
@@ -37,14 +38,22 @@ class Losses:
         return self.sectors[4].copy()
 
 
-@dataclass(frozen=True, eq=False)
-class Curve(Losses):
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Tabular, Losses):
     """Losses at the times `at`. `error` has the same three methods, and `method` names the solver.
 
-    `unit` is what `at` counts: "step", "epoch" or "time".
+    `unit` is what `at` counts: "step", "epoch" or "time". `warnings` say where the theory itself is in doubt, which
+    `error` does not cover, and `notes` what was done with the request, such as dropping a short batch.
     """
 
     at: np.ndarray
     error: Losses
     method: str
     unit: str
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def _sheet(self) -> Sheet:
+        rows = np.column_stack([self.at, self.test(), self.error.test(), self.train(), self.minibatch()]).tolist()
+        remarks = [*self.notes, *(f"warning: {warning}" for warning in self.warnings)]
+        return Sheet(f"Curve ({self.method})", (self.unit, "test", "error", "train", "minibatch"), rows, remarks)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.simulator.epochs import MOST_EPOCHS
 from numerics.simulator.modes import most_modes
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numerics.problem.dynamics import SGD
+from numerics.problem.sgd import SGD
 from numerics.simulator.stepping import update
 from numerics.validation import Floats
 

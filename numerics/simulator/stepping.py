@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numerics.problem.dynamics import SGD
+from numerics.problem.sgd import SGD
 from numerics.validation import Floats
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from numerics.errors import Diverged
-from numerics.problem.dynamics import SGD, GradientFlow
+from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.simulator.draws import Draw, draw
 from numerics.simulator.epochs import leapt_weights
 from numerics.simulator.flow import flow_weights

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.special import zeta
 
 import numerics as nm
-from numerics.problem.dynamics import LAST_STEP, Dynamics
+from numerics.problem.dynamics import Dynamics
+from numerics.problem.sgd import LAST_STEP
 from numerics.results.curve import Curve
 from numerics.results.responses import Responses
 from numerics.validation import Floats

@@ -15,8 +15,8 @@ import numpy as np
 
 from numerics.dmft.compression import Measure, Rule, fine_rule
 from numerics.errors import NotConverged
-from numerics.problem.dynamics import SGD, steps_per_epoch
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, steps_per_epoch
 from numerics.validation import Complexes, Floats
 
 CHUNK = 2**15
@@ -40,7 +40,7 @@ class Cycle:
     @classmethod
     def of(cls, model: Model, sgd: SGD) -> "Cycle":
         rate = float(np.max(sgd.lr))
-        return cls(model, steps_per_epoch(model, sgd), rate, sgd.weight_decay, sgd.momentum, sgd.shared_order)
+        return cls(model, steps_per_epoch(model, sgd), rate, sgd.weight_decay, float(sgd.momentum), sgd.shared_order)
 
     def rule(self, epochs: float) -> Rule:
         return fine_rule(self.model.spectrum, self.lr, self.momentum, epochs * self.period)

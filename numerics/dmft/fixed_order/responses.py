@@ -7,8 +7,9 @@ from numerics.dmft.fixed_order.continuum import Extrapolation, approximations
 from numerics.dmft.fixed_order.cycle import Cycle, Follower, transfer
 from numerics.dmft.fixed_order.stability import require_stable
 from numerics.errors import NotConverged
-from numerics.problem.dynamics import SGD, ContinuumSGD
+from numerics.problem.dynamics import ContinuumSGD
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.results.responses import Responses
 from numerics.validation import Complexes
 

@@ -19,8 +19,9 @@ from numerics.dmft.compression import Measure, top_eigenvalue
 from numerics.dmft.fixed_order.cycle import Branch, Cycle, Follower, moments
 from numerics.dmft.quadrature import sum_rule
 from numerics.errors import Diverged, NotConverged
-from numerics.problem.dynamics import SGD, checked_times
+from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.validation import Floats
 
 # Growth slower than this, in an epoch, passes for stable.

@@ -6,8 +6,9 @@ import numpy as np
 
 from numerics.dmft.tolerance import Tolerance
 from numerics.dmft.two_time.march import march
-from numerics.problem.dynamics import SGD, checked_times
+from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.results.curve import Curve, ensemble_average
 from numerics.validation import Floats, count, number
 

@@ -8,8 +8,8 @@ from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.quadrature import nodes
 from numerics.dmft.two_time.orders import order_matrices, update_matrix
 from numerics.io.progress import track
-from numerics.problem.dynamics import SGD, steps_per_epoch
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, steps_per_epoch
 from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 

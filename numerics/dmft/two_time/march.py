@@ -19,8 +19,8 @@ from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.tolerance import Tolerance
 from numerics.dmft.two_time.orders import OrderMatrices, order_matrices, update_matrix
 from numerics.io.progress import track
-from numerics.problem.dynamics import SGD, steps_per_epoch
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, steps_per_epoch
 from numerics.validation import Floats
 
 BLOCK = 64
@@ -79,7 +79,7 @@ def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
     theta, order = update_matrix(sgd, size), order_matrices(sgd.order, steps_per_epoch(model, sgd), size)
     reach = np.abs(theta).sum(axis=1).max() or 1.0
     top_rate = float(np.max(sgd.lr)) or 1.0
-    fine = fine_rule(model.spectrum, top_rate, sgd.momentum, max(steps, 1 / top_rate))
+    fine = fine_rule(model.spectrum, top_rate, float(np.max(sgd.momentum)), max(steps, 1 / top_rate))
     previous = np.full((5, size), np.inf)
     for count in NODE_COUNTS:
         if 4 * count * size * (size + BLOCK) > MOST_BYTES:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.problem.dynamics import SGD
+from numerics.problem.sgd import SGD
 from numerics.validation import Floats
 
 

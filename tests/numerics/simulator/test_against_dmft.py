@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import numerics as nm
-from numerics.problem.dynamics import ORDERS
+from numerics.problem.sgd import ORDERS
 
 TASK = nm.PowerLaw(2, 1.5)
 # The mean-field theory drops terms of order 1/N, 1/P and 1/B. This is their allowance at N, P ≈ 100 and B ≈ 16.

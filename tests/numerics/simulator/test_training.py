@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
 import numerics as nm
-from numerics.problem.dynamics import ORDERS
+from numerics.problem.sgd import ORDERS
 from numerics.simulator.epochs import leapt_weights
 from numerics.simulator.flow import flow_weights
 from numerics.simulator.stepping import batches, stepped_weights

@@ -111,6 +111,24 @@ def build_dynamics(
     )
 
 
+def assignments(flag: str, entries: Sequence[str] | None) -> dict[str, str]:
+    """NAME=VALUE pairs, from a flag that is repeated or holds a list. A value may have commas of its own.
+
+    >>> assignments("--set", ["a = 2, b=Max(1, c),", "m=3"])
+    {'a': '2', 'b': 'Max(1, c)', 'm': '3'}
+    """
+    pairs: dict[str, str] = {}
+    for entry in entries or ():
+        for item in re.split(r",(?=[^,=]+=)", entry.strip(", ")):
+            name, _, value = (part.strip() for part in item.partition("="))
+            if not (name and value):
+                raise ValueError(f"{flag} takes NAME=VALUE, got {item!r}")
+            if name in pairs:
+                raise ValueError(f"{flag} names {name} twice; give it one value")
+            pairs[name] = value
+    return pairs
+
+
 def parse_numbers(flag: str, texts: Sequence[str]) -> list[float]:
     """Read lists and log-spaced ranges. A range with no count has three points a decade.
 

@@ -5,6 +5,10 @@ class Unsupported(ValueError):
     """The request makes sense, but no method here is known to be right for it."""
 
 
+class OutOfTime(Unsupported):
+    """The request was stopped at the limit on time."""
+
+
 class Divergent(ValueError):
     """The sum is infinite, or the minimum is never reached."""
 

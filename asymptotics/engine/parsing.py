@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from numbers import Real
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeAlias, runtime_checkable
 
 import sympy as sp
 
@@ -18,25 +18,51 @@ Condition = tuple[sp.Expr, frozenset[int]]  # an expression, and the signs that 
 Functions = Mapping[str, Callable[..., sp.Expr]]
 
 
-def _sum_over(summand: sp.Expr, index: sp.Symbol) -> sp.Expr:
-    if not index.is_Symbol:
-        raise TypeError
-    return sp.Sum(summand, (index, 1, sp.oo))
+@runtime_checkable
+class Symbolic(Protocol):
+    """What sympy can take for a formula, as it takes the engine's results."""
+
+    def _sympy_(self) -> sp.Expr: ...
+
+
+Formula: TypeAlias = str | float | Fraction | sp.Expr | Symbolic
+Name: TypeAlias = str | sp.Symbol
+Conditions: TypeAlias = str | sp.Basic | Iterable[str | sp.Basic] | None
+
+
+def _logarithm(argument: sp.Expr, base: sp.Expr = sp.E) -> sp.Expr:
+    return sp.log(argument) / sp.log(base)
 
 
 _FUNCTIONS: Functions = {
-    **{name: getattr(sp, name) for name in ("exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
+    **{name: getattr(sp, name) for name in ("exp", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
     **{name: getattr(sp, name) for name in ("erf", "erfc", "besselk", "expint", "gamma", "zeta")},
     "sqrt": lambda argument: sp.sqrt(argument),
-    "ln": sp.log,
+    "log": _logarithm,
+    "ln": _logarithm,
+    "log2": lambda argument: _logarithm(argument, 2),
+    "log10": lambda argument: _logarithm(argument, 10),
+    "log1p": lambda argument: sp.log(1 + argument),
+    "expm1": lambda argument: sp.exp(argument) - 1,
+    "coth": lambda argument: 1 / sp.tanh(argument),
+    "sech": lambda argument: 1 / sp.cosh(argument),
     "arctan": sp.atan,
     "Gamma": sp.gamma,
+    "factorial": lambda n: sp.gamma(n + 1),
+    "binomial": lambda n, m: sp.gamma(n + 1) / (sp.gamma(m + 1) * sp.gamma(n - m + 1)),
     "min": sp.Min,
     "max": sp.Max,
-    "sum": _sum_over,
-    "Sum": _sum_over,
+    "Min": sp.Min,
+    "Max": sp.Max,
 }
-_ALSO_SYMBOLS = ("gamma", "Gamma", "zeta")
+_TOTALS = dict.fromkeys(("sum", "Sum"), sp.Sum) | dict.fromkeys(
+    ("integral", "Integral", "integrate", "int"), sp.Integral
+)
+# These need their bracket. The other functions' names are symbols where no bracket touches them.
+_NEVER_SYMBOLS = frozenset(
+    "exp log ln sqrt sin cos tan atan arctan sinh cosh tanh erf erfc besselk expint min max sum Sum".split()  # noqa: SIM905
+)
+_INFINITY = ("oo", "inf", "infinity", "∞")
 _CONSTANTS = {"pi": sp.pi, "e": sp.E}
 _SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "=": {0}, "==": {0}, "!=": {-1, 1}}
 _SPELLINGS = str.maketrans(
@@ -77,6 +103,7 @@ class _Parser:
             raise ValueError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
         self.text = " ".join(text.split())
         self.functions = {**_FUNCTIONS, **functions}
+        self.reserved = _NEVER_SYMBOLS | set(functions)
         self.depth = 0
         self.tokens = [_Token("end", "", True)]
         for match in reversed(list(_TOKEN.finditer(self.text.translate(_SPELLINGS)))):
@@ -167,8 +194,11 @@ class _Parser:
             return sp.Rational(Fraction(text))
         name = spelled(text)
         called = self.tokens[-1].text == "(" and not self.tokens[-1].spaced
-        if name in self.functions and (called or name not in _ALSO_SYMBOLS):
-            return self.call(name)
+        if called or name in self.reserved:
+            if name in _TOTALS:
+                return self.total(name)
+            if name in self.functions:
+                return self.call(name)
         if called:
             self.fail(f"'{text}' is not a known function; for a product, write {text}*(…)")
         return _CONSTANTS.get(name) or symbol(name)
@@ -182,7 +212,27 @@ class _Parser:
         try:
             return self.functions[name](*arguments)
         except TypeError:
-            self.fail(f"wrong arguments for {name}" + ("; write sum(term, k)" if name.lower() == "sum" else ""))
+            self.fail(f"wrong arguments for {name}")
+
+    def total(self, name: str) -> sp.Expr:
+        """sum(term, k, 1, M), or with (k, 1, M) in brackets as sympy has it. A sum with no ends runs from 1 to ∞."""
+        usage = f"wrong arguments for {name}; write {name}(term, k, 1, M), with oo for no upper end"
+        self.expect("(")
+        term = self.sum()
+        if not self.take(","):
+            self.fail(usage)
+        bracketed = self.take("(")
+        index, ends = self.sum(), []
+        while self.take(","):
+            ends.append(sp.oo if self.take(*_INFINITY) else self.sum())
+        if bracketed:
+            self.expect(")")
+        self.expect(")")
+        if not ends and _TOTALS[name] is sp.Sum:
+            ends = [sp.S.One, sp.oo]
+        if not index.is_Symbol or len(ends) != 2 or ends[0] == sp.oo or any(end.has(index) for end in ends):
+            self.fail(usage)
+        return _TOTALS[name](term, (index, *ends))
 
 
 def exact(value: Any) -> sp.Rational:
@@ -196,8 +246,8 @@ def exact(value: Any) -> sp.Rational:
     return sp.Rational(simple if close else Fraction(repr(float(value))))
 
 
-def formula(source: Any, functions: Functions | None = None) -> sp.Expr:
-    """Text, a number or a sympy expression, with exact numbers and positive symbols.
+def formula(source: Formula, functions: Functions | None = None) -> sp.Expr:
+    """Text, a number, a sympy expression or a result, with exact numbers and positive symbols.
 
     >>> formula("2 lambda k^-1.5")
     2*lambda/k**(3/2)
@@ -212,6 +262,8 @@ def formula(source: Any, functions: Functions | None = None) -> sp.Expr:
                 raise ValueError(f"every symbol stands for a positive number; write -{old} for a negative one")
         renamed = {old: symbol(old.name) for old in source.atoms(sp.Symbol)}
         value = source.xreplace(renamed | {number: exact(number) for number in source.atoms(sp.Float)})
+    elif isinstance(source, Symbolic):
+        value = source._sympy_()
     elif isinstance(source, Real) and not isinstance(source, bool):
         value = exact(source)
     else:
@@ -221,7 +273,7 @@ def formula(source: Any, functions: Functions | None = None) -> sp.Expr:
     return value
 
 
-def variable(source: Any, role: str) -> sp.Symbol:
+def variable(source: Name, role: str) -> sp.Symbol:
     value = formula(source)
     if not value.is_Symbol:
         raise ValueError(f"{role} must be a single symbol, got {source!r}")
@@ -250,7 +302,9 @@ def conditions(source: Any, functions: Functions | None = None) -> list[Conditio
 
 
 def equation(source: Any, functions: Functions | None = None) -> sp.Expr:
-    """The left side of one equation, minus its right side."""
+    """The left side of one equation, minus its right side. A result stands for the equation result = 0."""
+    if isinstance(source, Symbolic):
+        return formula(source)
     found = conditions(source, functions)
     if len(found) != 1 or found[0][1] != {0}:
         raise ValueError(f"expected one equation, with '=', got {source!r}")

@@ -6,10 +6,10 @@ from itertools import product
 from typing import Any
 
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, compiled
+from asymptotics.engine.evaluation.precision import mp
 
 
 def _nodes(count: int, time: Any) -> list[tuple[Any, Any]]:

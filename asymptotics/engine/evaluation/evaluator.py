@@ -7,9 +7,9 @@ from itertools import combinations
 from typing import Any, Self
 
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine.algebra import monomial
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.evaluation.summation import infinite_sum
 
 ROUGH_DIGITS = 8

@@ -9,9 +9,8 @@ from functools import lru_cache
 from itertools import count, pairwise
 from typing import Any
 
-from mpmath import mp
-
 from asymptotics.engine.errors import Divergent
+from asymptotics.engine.evaluation.precision import mp
 
 LARGEST_LOG = 1e5
 

@@ -28,8 +28,12 @@ def read_terms(terms: Any) -> int:
     return int(terms)
 
 
-def read_given(given: Any, moving: Iterable[sp.Symbol]) -> tuple[parsing.Condition, ...]:
-    conditions = tuple(parsing.conditions(given))
+def read_given(given: Any, moving: Iterable[sp.Symbol], *sources: Any) -> tuple[parsing.Condition, ...]:
+    """The user's conditions, with those of the `sources` that are results."""
+    carried = [
+        item for source in sources if isinstance(source, parsing.Symbolic) for item in getattr(source, "given", ())
+    ]
+    conditions = (*parsing.conditions(given), *carried)
     for item in moving:
         if any(expr.has(item) for expr, _ in conditions):
             raise ValueError(f"conditions are on the parameters, and {item} is not one; leave it out")

@@ -6,10 +6,10 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine import parsing
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, measured
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.series import Limit
 
 DIGITS = 36

@@ -9,17 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine import parsing
 from asymptotics.engine.algebra import same
 from asymptotics.engine.errors import Contradictory
 from asymptotics.engine.evaluation.evaluator import SINGULAR, Definition, Evaluator, accurate
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.parsing import Condition
 from asymptotics.engine.regimes.merging import Case, Union, merge, relation
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region, allowed, restrict
 from asymptotics.engine.results import rendering
 from asymptotics.engine.results.checking import Check, Checker, Reference, read_reference
+from asymptotics.engine.results.problem import Problem
 from asymptotics.engine.results.rendering import Regime
 from asymptotics.engine.series import Limit
 
@@ -44,6 +45,8 @@ class Result:
     notation: Mapping[str, str] = field(default_factory=dict)
     own_symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
     fixed: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    problem: Problem | None = None  # what `subs` works out again when a fixed symbol is tied to the limit
+    assumes: tuple[sp.Expr, ...] = ()  # ratios that have to be large, such as u/r²
 
     @classmethod
     def exact(cls, value: sp.Basic, **fields: Any) -> Self:

@@ -10,6 +10,8 @@ from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
 from numerics.simulator.epochs import MOST_EPOCHS
 from numerics.simulator.modes import most_modes
+from numerics.simulator.online import EXAMPLES_AT_ONCE
+from numerics.simulator.stepping import state_parts
 
 MOST_BYTES = 4e9
 MOST_SECONDS = 2 * 3600
@@ -28,26 +30,49 @@ class Cost:
 
 
 def trial_cost(model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, members: int) -> Cost:
-    width, data = model.width, model.data
-    rank = min(width, data)
+    width, rank = model.width, min(model.width, model.data)
+    stored = 0 if math.isinf(model.data) else model.data
     modes = float(most_modes(model.spectrum, int(rank)))
-    drawn = data * modes + members * width * (modes + data)
+    drawn = stored * modes + members * width * (modes + stored)
     seconds = 20 * STEP * members + NORMAL * drawn
-    seconds += 2 * FLOP * members * width * (data * modes + (data + modes) * times.size)
-    memory = 8 * (drawn + 2 * width * data + times.size * (members * width + 4 * (width + data + modes)))
+    seconds += 2 * FLOP * members * width * (stored * modes + (stored + modes) * times.size)
+    memory = 8 * (drawn + 2 * width * stored + times.size * (members * width + 4 * (width + stored + modes)))
     if isinstance(dynamics, GradientFlow):
-        return Cost(seconds + 20 * FLOP * members * width * data * rank, memory + 8 * 6 * rank * rank)
+        training = Cost(20 * FLOP * members * width * stored * rank, 8 * 6 * rank * rank)
+    elif stored:
+        training = _epochs_cost(model, dynamics, times, members)
+    else:
+        training = _online_cost(model, dynamics, times, members, modes)
+    return Cost(seconds + training.seconds, memory + training.memory, training.leap)
 
-    last, period = float(times.max()), data / dynamics.batch
-    memory += 8 * members * dynamics.batch * times.size
-    stepping = last * (STEP + 3 * ENTRY * members * dynamics.batch * width)
-    state = rank * (2 if dynamics.momentum else 1)
+
+def _stepping_cost(model: Model, sgd: SGD, times: np.ndarray, members: int) -> Cost:
+    entries = members * model.width * sgd.batch
+    return Cost(float(times.max()) * (STEP + 3 * ENTRY * entries), 8 * 2 * entries)
+
+
+def _epochs_cost(model: Model, sgd: SGD, times: np.ndarray, members: int) -> Cost:
+    stepping = _stepping_cost(model, sgd, times, members)
+    if sgd.order != "fixed" or np.ndim(sgd.lr) or np.ndim(sgd.momentum):
+        return stepping
+    rank, period = min(model.width, model.data), model.data // sgd.batch
+    state = rank * len(state_parts(sgd))
     columns = state + times.size
-    leaping = 4 * period * STEP + (4 * FLOP * data + 4 * ENTRY * period) * rank * columns
-    leaping = members * (leaping + 2 * FLOP * state * state * columns * math.log2(1 + last / period))
-    if dynamics.order == "fixed" and np.ndim(dynamics.lr) == 0 and leaping < stepping:
-        return Cost(seconds + leaping, memory + 8 * 3 * state * columns, leap=True)
-    return Cost(seconds + stepping, memory)
+    one_epoch = 4 * period * STEP + (4 * FLOP * model.data + 4 * ENTRY * period) * rank * columns
+    squarings = 2 * FLOP * state * state * columns * math.log2(1 + float(times.max()) / period)
+    leaping = Cost(members * (one_epoch + squarings), 8 * 3 * (state + sgd.batch) * columns, leap=True)
+    return leaping if leaping.seconds < stepping.seconds else stepping
+
+
+def _online_cost(model: Model, sgd: SGD, times: np.ndarray, members: int, modes: float) -> Cost:
+    features = members * model.width
+    mixed = min(modes, features + 1)
+    normals = features + mixed * (1 if sgd.shared_order else members)
+    at_once = sgd.batch + EXAMPLES_AT_ONCE
+    examples = float(times.max()) * sgd.batch + at_once
+    seconds = 4 * FLOP * modes * features * mixed + examples * (NORMAL * normals + 2 * FLOP * mixed * features)
+    stepping = _stepping_cost(model, sgd, times, members)
+    return Cost(seconds + stepping.seconds, 8 * 4 * (modes * features + at_once * normals))
 
 
 def affordable_cost(
@@ -60,16 +85,16 @@ def affordable_cost(
         )
     cost = trial_cost(model, dynamics, times, members)
     memory = cost.memory + 16.0 * trials * times.size * (5 + 2 * members)
-    if memory > MOST_BYTES:
+    if not memory <= MOST_BYTES:
         raise ValueError(
             f"this simulation needs about {memory / 1e9:.3g} GB and the limit is {MOST_BYTES / 1e9:g} GB; "
-            "lower width, data, members, trials or the number of times, or use solve"
+            "lower width, data, batch, members, trials or the number of times, or use solve"
         )
     seconds = cost.seconds * (1 if parallel else trials)
     if seconds > MOST_SECONDS:
         remedy = "fewer trials or use workers" if cost.seconds <= MOST_SECONDS else "a smaller model"
         if isinstance(dynamics, SGD) and not cost.leap:
-            remedy += ", fewer steps, or fixed order at a constant rate"
+            remedy += ", fewer steps" if math.isinf(model.data) else ", fewer steps, or fixed order at a constant rate"
         raise ValueError(
             f"{'each trial' if parallel else 'this simulation'} would take about {seconds / 3600:.3g} hours and the "
             f"limit is {MOST_SECONDS / 3600:g}; ask for {remedy}, or use solve"

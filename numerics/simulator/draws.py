@@ -13,23 +13,30 @@ from numerics.problem.model import Model
 from numerics.simulator.modes import Modes
 from numerics.validation import Floats
 
+# The features (members × B × N) and labels of one batch. Labels that the members share may have a single row.
+Examples = tuple[Floats, Floats]
+
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """Member e's test loss at weights θ is |signal − readouts[e] θ|² + blur |θ|² + floor."""
+    """Member e's test loss at weights θ is |signal − readouts[e] θ|² + blur |θ|² + unlearnable + σ².
+
+    An infinite data set stores no examples, so P is 0 in the shapes below.
+    """
 
     features: Floats  # members × P × N
     labels: Floats  # members × P
     readouts: Floats  # members × modes × N: Λ^½Aᵀ/√N
     signal: Floats
     blur: float
-    floor: float
+    unlearnable: float
     rank: int  # of each Φ, in exact arithmetic
 
 
 def draw(model: Model, modes: Modes, members: int, rng: np.random.Generator) -> Draw:
     """Members are drawn last and in turn, so that adding one leaves the data and the others as they were."""
-    width, data, count = int(model.width), int(model.data), modes.eigenvalues.size
+    width, count = int(model.width), modes.eigenvalues.size
+    data = 0 if math.isinf(model.data) else int(model.data)
     blur = modes.diffuse_trace / width
     whitened = rng.standard_normal((data, count))
     clean = whitened @ modes.signal + math.sqrt(modes.diffuse_power) * rng.standard_normal(data)
@@ -47,5 +54,4 @@ def draw(model: Model, modes: Modes, members: int, rng: np.random.Generator) -> 
     if model.shared_noise:
         noise[1:] = noise[0]
     rank = min(width, data) if blur else min(width, data, int(np.count_nonzero(modes.eigenvalues)))
-    floor = modes.diffuse_power + model.noise_std**2
-    return Draw(features, clean + model.noise_std * noise, readouts, modes.signal, blur, floor, rank)
+    return Draw(features, clean + model.noise_std * noise, readouts, modes.signal, blur, modes.diffuse_power, rank)

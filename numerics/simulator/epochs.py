@@ -1,7 +1,7 @@
-"""Late steps of fixed-order SGD at a constant rate, without taking each one.
+"""Late steps of fixed-order SGD at a constant rate and momentum, without taking each one.
 
-Every epoch applies the same affine map to the weights and the momentum, so n epochs take log₂ n squarings of its
-matrix. Rounding grows as n ε, which sets `MOST_EPOCHS`.
+Every epoch applies the same affine map to the optimiser's state, so n epochs take log₂ n squarings of its matrix.
+Rounding grows as n ε, which sets `MOST_EPOCHS`.
 """
 
 import itertools
@@ -10,36 +10,44 @@ from collections.abc import Iterator
 import numpy as np
 
 from numerics.problem.sgd import SGD
-from numerics.simulator.stepping import update
+from numerics.simulator.draws import Draw
+from numerics.simulator.stepping import WEIGHTS, evaluated, state_parts, update
 from numerics.validation import Floats
 
 MOST_EPOCHS = 10**12
 
 
-def leapt_weights(
-    features: Floats, labels: Floats, sgd: SGD, steps: np.ndarray, order: Iterator[np.ndarray]
-) -> tuple[Floats, np.ndarray]:
+def leapt_weights(problem: Draw, order: Iterator[np.ndarray], sgd: SGD, steps: np.ndarray) -> tuple[Floats, Floats]:
     """What `stepped_weights` returns, up to rounding."""
-    members, data, _ = features.shape
+    members, data, _ = problem.features.shape
     period = data // sgd.batch
-    epoch = np.stack(list(itertools.islice(order, period)), axis=1)
-    epoch = np.broadcast_to(epoch, (members, period, sgd.batch))
-    weights = [_member_weights(features[e], labels[e], sgd, steps, epoch[e]) for e in range(members)]
-    return np.array(weights), epoch[:, steps % period].mT
+    epochs = np.broadcast_to(np.stack(list(itertools.islice(order, period)), axis=1), (members, period, sgd.batch))
+    trained = [_member(*own, sgd, steps) for own in zip(problem.features, problem.labels, epochs, strict=True)]
+    weights, minibatch = zip(*trained, strict=True)
+    return np.array(weights), np.mean(minibatch, axis=0)
 
 
-def _member_weights(features: Floats, labels: Floats, sgd: SGD, steps: np.ndarray, epoch: np.ndarray) -> Floats:
+def _member(features: Floats, labels: Floats, epoch: np.ndarray, sgd: SGD, steps: np.ndarray) -> tuple[Floats, Floats]:
     data, width = features.shape
     if width > data:  # the weights never leave the span of the examples
         span, triangle = np.linalg.qr(features.T)
-        return span @ _member_weights(triangle.T, labels, sgd, steps, epoch)
+        weights, minibatch = _member(triangle.T, labels, epoch, sgd, steps)
+        return span @ weights, minibatch
 
-    def advance(states: Floats, batch: np.ndarray) -> None:
-        """A column holds the weights, the velocity if there is momentum, and the factor of the labels."""
-        targets = np.outer(labels[batch], states[-1])
-        update(sgd, float(sgd.lr), features[batch], targets, states[:width], states[width:-1])
+    parts = state_parts(sgd)
 
-    power = np.eye(width * (2 if sgd.momentum else 1) + 1)
+    def split(columns: Floats) -> dict[str, Floats]:
+        """A column holds the parts of the state, and then the factor of the labels."""
+        return dict(zip(parts, np.split(columns[:-1], len(parts)), strict=True))
+
+    def advance(columns: Floats, batch: np.ndarray) -> Floats:
+        """Take one step, and return the residuals from before it."""
+        state, rows = split(columns), features[batch]
+        residual = np.outer(labels[batch], columns[-1]) - rows @ state[WEIGHTS]
+        update(sgd, float(sgd.lr), float(sgd.momentum), rows, residual, state)
+        return residual
+
+    power = np.eye(width * len(parts) + 1)
     states = np.repeat(power[:, -1:], steps.size, axis=1)
     for batch in epoch:
         advance(power, batch)
@@ -51,8 +59,9 @@ def _member_weights(features: Floats, labels: Floats, sgd: SGD, steps: np.ndarra
         odd = (whole >> bit) % 2 == 1
         states[:, odd] = power @ states[:, odd]
 
-    weights = states[:width].copy()
-    for done, batch in enumerate(epoch[: extra.max()], start=1):
-        advance(states, batch)
-        weights[:, extra == done] = states[:width, extra == done]
-    return weights
+    weights, minibatch = np.empty((width, steps.size)), np.empty(steps.size)
+    for done, batch in enumerate(epoch[: extra.max() + 1]):
+        arrived = extra == done
+        weights[:, arrived] = evaluated(split(states))[:, arrived]
+        minibatch[arrived] = np.mean(advance(states, batch)[:, arrived] ** 2, axis=0)
+    return weights, minibatch

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from numerics.io.progress import track
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, checked_times
 from numerics.problem.model import Model
+from numerics.problem.sgd import SGD
 from numerics.simulator.costs import affordable_cost
 from numerics.simulator.modes import stand_in
 from numerics.simulator.runs import Runs
@@ -35,7 +36,8 @@ def simulate(
 
     The trials run on `executor` if there is one; the result depends on `seed` and not on the workers. An unstable
     rate gives the true growing loss, or `Diverged` once that overflows. At N = P and late times the loss has a heavy
-    tail across trials, and the standard error understates the uncertainty of its mean.
+    tail across trials, and the standard error understates the uncertainty of its mean. With `data=math.inf`, SGD
+    draws fresh examples at every step.
 
     >>> from numerics import SGD, Model, PowerLaw
     >>> runs = simulate(Model(PowerLaw(2, 1.5), width=16, data=32), SGD(0.2, batch=4), [0, 10**9], trials=20)
@@ -45,7 +47,7 @@ def simulate(
     if isinstance(dynamics, ContinuumSGD):
         raise ValueError("ContinuumSGD is a limit that no run reaches; simulate SGD with lr = epoch_time·batch/data")
     requested = checked_times(model, dynamics, at)
-    rank = fitted_rank(model)
+    rank = fitted_rank(model, online=isinstance(dynamics, SGD))
     members, trials = count("members", members), count("trials", trials)
     if executor is not None and not hasattr(executor, "submit"):
         raise ValueError(
@@ -64,10 +66,10 @@ def simulate(
     return Runs.from_rows(requested, rows.swapaxes(0, 1)[..., position])
 
 
-def fitted_rank(model: Model) -> int:
-    """min(N, P), for a model that can be drawn."""
+def fitted_rank(model: Model, online: bool = False) -> int:
+    """min(N, P), for a model that can be drawn. Only `online` training can do with infinite data."""
     for name, size in (("width", model.width), ("data", model.data)):
-        if not size.is_integer():
+        if not (size.is_integer() or (online and name == "data")):
             raise ValueError(f"a simulation needs a finite, whole {name}, got {size:g}; solve takes any size")
     return int(min(model.width, model.data))
 

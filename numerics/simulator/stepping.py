@@ -6,7 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from numerics.problem.sgd import SGD
+from numerics.simulator.draws import Draw, Examples
 from numerics.validation import Floats
+
+# The parts of the optimiser's state: w, the momentum buffer m, and the average of the weights.
+WEIGHTS, VELOCITY, AVERAGE = "weights", "velocity", "average"
 
 
 def batches(sgd: SGD, data: int, members: int, seed: np.random.SeedSequence) -> Iterator[np.ndarray]:
@@ -16,7 +20,7 @@ def batches(sgd: SGD, data: int, members: int, seed: np.random.SeedSequence) -> 
     if sgd.order == "resample":
         while True:
             yield np.array([rng.choice(data, sgd.batch, replace=False, shuffle=False) for _ in everyone])
-    starts = range(0, data, sgd.batch)
+    starts = range(0, data - sgd.batch + 1, sgd.batch)  # a short last batch is dropped
     order = rng.permuted(everyone, axis=1)
     while True:
         yield from (order[:, start : start + sgd.batch] for start in starts)
@@ -24,34 +28,58 @@ def batches(sgd: SGD, data: int, members: int, seed: np.random.SeedSequence) -> 
             order = rng.permuted(everyone, axis=1)
 
 
-def update(sgd: SGD, lr: float, rows: Floats, targets: Floats, weights: Floats, velocity: Floats) -> None:
-    """One step in place, on every column of `weights`. `velocity` is B times the momentum buffer."""
-    push = rows.mT @ (targets - rows @ weights)
-    if sgd.momentum:
-        velocity *= sgd.momentum
-        velocity += push
-        push = velocity
-    if sgd.weight_decay:
+def stored_examples(problem: Draw, order: Iterator[np.ndarray]) -> Iterator[Examples]:
+    member = np.arange(len(problem.features))[:, None]
+    return ((problem.features[member, batch], problem.labels[member, batch]) for batch in order)
+
+
+def state_parts(sgd: SGD) -> list[str]:
+    """What this optimiser has to remember between steps."""
+    needed = {WEIGHTS: True, VELOCITY: np.any(sgd.momentum), AVERAGE: sgd.average > 0}
+    return [part for part in needed if needed[part]]
+
+
+def update(sgd: SGD, lr: float, momentum: float, rows: Floats, residual: Floats, state: dict[str, Floats]) -> None:
+    """One step in place, on every column of the state. `residual` is y − f on the batch whose features are `rows`."""
+    weights = state[WEIGHTS]
+    push = rows.mT @ (residual / sgd.batch)
+    if sgd.weight_decay and sgd.coupled_decay:
+        push -= sgd.weight_decay * weights
+    elif sgd.weight_decay:
         weights *= 1 - lr * sgd.weight_decay
-    weights += lr / sgd.batch * push
+    if VELOCITY in state:
+        velocity = state[VELOCITY]
+        velocity *= momentum
+        velocity += push
+        push = push + momentum * velocity if sgd.nesterov else velocity
+    weights += lr * push
+    if AVERAGE in state:
+        state[AVERAGE] += (1 - sgd.average) * (weights - state[AVERAGE])
 
 
-def stepped_weights(
-    features: Floats, labels: Floats, sgd: SGD, steps: np.ndarray, order: Iterator[np.ndarray]
-) -> tuple[Floats, np.ndarray]:
-    """The weights (members × N × steps) at the increasing `steps`, and the batch that each member uses next."""
-    members, _, width = features.shape
-    weights, velocity = np.zeros((2, members, width, 1))
-    kept = np.full((members, width, steps.size), np.nan)
-    upcoming = np.zeros((members, sgd.batch, steps.size), int)
-    member, labels = np.arange(members)[:, None], labels[..., None]
-    rates = iter(sgd.lr) if isinstance(sgd.lr, np.ndarray) else itertools.repeat(sgd.lr)
-    batch, done = next(order), 0
+def evaluated(state: dict[str, Floats]) -> Floats:
+    """The weights whose test and train losses are reported."""
+    return state.get(AVERAGE, state[WEIGHTS])
+
+
+def stepped_weights(examples: Iterator[Examples], sgd: SGD, steps: np.ndarray) -> tuple[Floats, Floats]:
+    """The weights (members × N × steps) at the increasing `steps`, and the mean loss on the batch that comes next."""
+    rows, labels = next(examples)
+    members, _, width = rows.shape
+    state = {part: np.zeros((members, width, 1)) for part in state_parts(sgd)}
+    kept, minibatch = np.full((members, width, steps.size), np.nan), np.full(steps.size, np.nan)
+    rates, momenta = _each_step(sgd.lr), _each_step(sgd.momentum)
+    residual, done = labels[..., None], 0
     for column, wanted in enumerate(steps):
         for step in range(done, wanted):
-            update(sgd, next(rates), features[member, batch], labels[member, batch], weights, velocity)
-            batch = next(order)
-            if step % 1024 == 1023 and not np.isfinite(weights).all():
-                return kept, upcoming
-        kept[..., column], upcoming[..., column], done = weights[..., 0], batch, wanted
-    return kept, upcoming
+            update(sgd, next(rates), next(momenta), rows, residual, state)
+            rows, labels = next(examples)
+            residual = labels[..., None] - rows @ state[WEIGHTS]
+            if step % 1024 == 1023 and not np.isfinite(residual).all():
+                return kept, minibatch
+        kept[..., column], minibatch[column], done = evaluated(state)[..., 0], np.mean(residual**2), wanted
+    return kept, minibatch
+
+
+def _each_step(setting: float | Floats) -> Iterator[float]:
+    return iter(setting) if isinstance(setting, np.ndarray) else itertools.repeat(setting)

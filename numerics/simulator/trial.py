@@ -1,5 +1,6 @@
 """One trial: draw a problem, train every member, and measure the losses."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -13,8 +14,10 @@ from numerics.problem.sgd import SGD
 from numerics.simulator.draws import Draw, draw
 from numerics.simulator.epochs import leapt_weights
 from numerics.simulator.flow import flow_weights
+from numerics.simulator.measuring import measure
 from numerics.simulator.modes import Modes
-from numerics.simulator.stepping import batches, stepped_weights
+from numerics.simulator.online import fresh_examples
+from numerics.simulator.stepping import batches, stepped_weights, stored_examples
 from numerics.validation import Floats
 
 # Past this the square in a standard error comes near to overflow.
@@ -53,9 +56,9 @@ class Experiment:
                 flow_weights(features, labels, problem.rank, dynamics.weight_decay, self.times)
                 for features, labels in zip(problem.features, problem.labels, strict=True)
             ]
-            return measure(problem, np.array(weights), None)
+            return measure(self.model, problem, np.array(weights))
         losses = self._descend(problem, dynamics, trial)
-        overflowed = ~(losses[0] < LARGEST_LOSS)
+        overflowed = ~(np.maximum(losses[0], losses[4]) < LARGEST_LOSS)
         if overflowed.any():
             peak = float(np.max(dynamics.lr))
             raise Diverged(
@@ -65,16 +68,22 @@ class Experiment:
         return losses
 
     def _descend(self, problem: Draw, sgd: SGD, trial: int) -> Floats:
-        order = batches(sgd, int(self.model.data), self.members, self.order_seed(trial))
-        train = leapt_weights if self.leap else stepped_weights
         with np.errstate(over="ignore", invalid="ignore"):
-            return measure(problem, *train(problem.features, problem.labels, sgd, self.times, order))
+            return measure(self.model, problem, *self._trained(problem, sgd, self.order_seed(trial)))
+
+    def _trained(self, problem: Draw, sgd: SGD, seed: np.random.SeedSequence) -> tuple[Floats, Floats]:
+        if math.isinf(self.model.data):
+            return stepped_weights(fresh_examples(self.model, problem, sgd, seed), sgd, self.times)
+        order = batches(sgd, int(self.model.data), self.members, seed)
+        if self.leap:
+            return leapt_weights(problem, order, sgd, self.times)
+        return stepped_weights(stored_examples(problem, order), sgd, self.times)
 
     def _stable_share(self, problem: Draw, sgd: SGD, trial: int) -> float:
         """Bisect for the share of the rate at which the training loss no longer ends far above its start."""
         last = self.times[-1:]
         probe = replace(self, times=last if self.leap else np.minimum(last, 2000))
-        ceiling = 10 * np.mean(problem.labels**2)
+        ceiling = 10 * replace(self, times=0 * last)._descend(problem, sgd, trial)[2, 0]
 
         def stable(share: float) -> bool:
             return bool(probe._descend(problem, replace(sgd, lr=share * sgd.lr), trial)[2, 0] <= ceiling)
@@ -86,32 +95,3 @@ class Experiment:
             middle = (low * high) ** 0.5
             low, high = (middle, high) if stable(middle) else (low, middle)
         return low
-
-
-def measure(problem: Draw, weights: Floats, upcoming: np.ndarray | None) -> Floats:
-    """The rows of `Experiment.run`. The test loss is the exact mean over fresh examples, not that of a test set."""
-    members, _, times = weights.shape
-    own, averaged, minibatch = np.zeros((2, times)), np.empty((2, members, times)), np.zeros(times)
-    total_error, total_residual = np.zeros((problem.signal.size, times)), np.zeros((problem.labels.shape[1], times))
-    total_blur = np.zeros(times)
-    for member, theta in enumerate(weights):
-        error = problem.signal[:, None] - problem.readouts[member] @ theta
-        residual = problem.labels[member, :, None] - problem.features[member] @ theta
-        blur = problem.blur * np.sum(theta**2, axis=0)
-        own += np.sum(error**2, axis=0) + blur, np.mean(residual**2, axis=0)
-        used = residual if upcoming is None else np.take_along_axis(residual, upcoming[member], axis=0)
-        minibatch += np.mean(used**2, axis=0)
-
-        total_error += error
-        total_residual += residual
-        total_blur += blur
-        averaged[0, member] = np.sum(total_error**2, axis=0) + total_blur
-        averaged[1, member] = np.mean(total_residual**2, axis=0)
-
-    pairs = members * (members - 1)
-    cross = (averaged[:, -1] - own) / pairs if pairs else np.full_like(own, np.nan)
-    averaged /= np.arange(1, members + 1)[:, None] ** 2
-    own /= members
-    for losses in (own, cross, averaged):
-        losses[0] += problem.floor
-    return np.vstack([own[0], cross[0], own[1], cross[1], minibatch / members, *averaged])

@@ -15,12 +15,15 @@ class Literal:
     def descend(self, member, sgd, batches):
         """Yield w before the first batch and after each."""
         A, w, m = self.A[member], np.zeros(self.width), np.zeros(self.width)
+        rates, momenta = (np.resize(setting, len(batches)) for setting in (sgd.lr, sgd.momentum))
+        coupled, decoupled = (sgd.weight_decay, 0) if sgd.coupled_decay else (0, sgd.weight_decay)
         yield w
-        for lr, batch in zip(np.resize(sgd.lr, len(batches)), batches, strict=True):
+        for lr, beta, batch in zip(rates, momenta, batches, strict=True):
             Psi = self.Psi[batch]
             f = Psi @ (A.T @ w) / self.width
-            m = sgd.momentum * m + A @ (Psi.T @ (self.y[batch] - f)) / sgd.batch
-            w = (1 - lr * sgd.weight_decay) * w + lr * m
+            g = A @ (Psi.T @ (self.y[batch] - f)) / sgd.batch - coupled * w
+            m = beta * m + g
+            w = (1 - lr * decoupled) * w + lr * (g + beta * m if sgd.nesterov else m)
             yield w
 
     def predictor(self, member, w):
@@ -37,4 +40,4 @@ class Literal:
         maps, root = self.A.mT / np.sqrt(self.width), np.sqrt(self.eigenvalues)
         labels = np.tile(self.y, (len(maps), 1))
         rank = min(self.width, *self.Psi.shape)
-        return Draw(self.Psi @ maps, labels, root[:, None] * maps, root * self.target, 0.0, self.noise_std**2, rank)
+        return Draw(self.Psi @ maps, labels, root[:, None] * maps, root * self.target, 0.0, 0.0, rank)

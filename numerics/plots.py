@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.exponents import local_slopes
-from numerics.io.files import replacing
+from numerics.io.files import replacing, require_file
 from numerics.results.curve import Curve
 from numerics.validation import count, vector
 
@@ -186,8 +186,7 @@ def save(figure: "Figure | Axes", path: str | Path) -> None:
 
 def metadata_for(path: Path) -> dict[str, None]:
     """What `save` stores with a figure at `path`, or a ValueError if it cannot write one there."""
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder; name a file for the figure")
+    require_file(path)
     if path.suffix.lower() not in METADATA:
         raise ValueError(f"cannot tell the format of {path.name}; end it in .pdf, .svg or .png")
     return METADATA[path.suffix.lower()]

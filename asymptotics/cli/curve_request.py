@@ -31,13 +31,14 @@ class Request:
 def read_request(flags: Mapping[str, Any]) -> Request:
     """Check every flag that the two commands share, before any work is done."""
     import numerics as nm
+    from numerics.io.files import require_file
     from numerics.problem.dynamics import checked_times
     from numerics.validation import number
 
     if flags["plot"]:
         nm.plots.metadata_for(flags["plot"])
-    if flags["csv"] and flags["csv"].is_dir():
-        raise ValueError(f"--csv takes a file, and {flags['csv']} is a folder")
+    if flags["csv"]:
+        require_file(flags["csv"])
     for name in ("csv", "plot"):
         if flags[name] and flags["spectrum"] and flags[name].resolve() == flags["spectrum"].resolve():
             raise ValueError(f"--{name} would overwrite the spectrum {flags['spectrum']}; name another file")

@@ -11,14 +11,17 @@ from asymptotics.cli.output import print_table, to_json
 
 def report(request: Request, result: Any, spread: str, flags: Mapping[str, Any], **settings: Any) -> None:
     """Write the files and print. `spread` is the attribute of `result` with its uncertainty: error or stderr."""
+    from numerics.io.files import together
+
     values, spreads = (_losses(source, request.ensembles) for source in (result, getattr(result, spread)))
     columns, spread_columns = _columns(values), _columns(spreads)
     given = request.given | settings
-    if flags["csv"]:
-        extra = {f"{name}_{spread}": column for name, column in spread_columns.items()}
-        _write_csv(flags["csv"], {"at": request.at, **columns, **extra})
-    if flags["plot"]:
-        _draw(flags["plot"], request, result)
+    with together():
+        if flags["csv"]:
+            extra = {f"{name}_{spread}": column for name, column in spread_columns.items()}
+            _write_csv(flags["csv"], {"at": request.at, **columns, **extra})
+        if flags["plot"]:
+            _draw(flags["plot"], request, result)
     if flags["as_json"]:
         print(to_json(given, {"at": request.at, **values, spread: spreads}))
         return

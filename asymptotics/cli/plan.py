@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from asymptotics.cli import options
-from asymptotics.cli.output import JsonFlag, print_table, to_json
+from asymptotics.cli.output import JsonFlag, print_remarks, print_table, say, to_json
 
 if TYPE_CHECKING:
     from numerics.planning.frontier import Plan, Point
@@ -113,19 +113,18 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
         for point in result.frontier
     )
     print_table(["compute", "width", "ensemble", "steps", "weight decay", "N/P", "loss", "edge"], rows, title)
-    print(f"\nLowest loss at compute {result.best.compute:.3g}: {_described(result.best)}.")
-    print(f"Floor, with unlimited compute: {result.floor:.6g}.")
+    say(f"\nLowest loss at compute {result.best.compute:.3g}: {_described(result.best)}.")
+    say(f"Floor, with unlimited compute: {result.floor:.6g}.")
     if result.enough is None:
-        print(f"No budget in the search comes within {100 * within:g}% of the floor.")
+        say(f"No budget in the search comes within {100 * within:g}% of the floor.")
     else:
-        print(f"More compute stops paying at {result.enough.compute:.3g} (within {100 * within:g}% of the floor):")
-        print(f"  {_described(result.enough)}.")
+        say(f"More compute stops paying at {result.enough.compute:.3g} (within {100 * within:g}% of the floor):")
+        say(f"  {_described(result.enough)}.")
     for name, point in (("The best plan", result.best), ("The plan near the floor", result.enough)):
         if point and point.edges:
             edges = " and ".join(point.edges).replace("_", " ")
-            print(f"{name} lies on the edge of the search in {edges}; a better one may lie beyond it.")
-    for line in result.warnings:
-        print(f"warning: {line}")
+            say(f"{name} lies on the edge of the search in {edges}; a better one may lie beyond it.")
+    print_remarks((), result.warnings)
 
 
 def _described(point: "Point") -> str:

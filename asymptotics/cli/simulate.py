@@ -1,8 +1,5 @@
 """`tauberian simulate`: loss curves from training on random draws."""
 
-import os
-import signal
-from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Any
 
 from typer import Option
@@ -48,24 +45,13 @@ def simulate(
     """
     flags = dict(locals())
     import numerics as nm
+    from asymptotics.cli.workers import pool
     from numerics.validation import count
 
     request = read_request(flags)
     if members == 1 and request.ensembles != [1]:
         raise ValueError("an ensemble's loss needs a pair of members; use --members 2 or more")
     settings: dict[str, Any] = {"members": members, "trials": trials, "seed": seed}
-    with _pool(count("workers", workers)) as executor:
+    with pool(count("workers", workers)) as executor:
         runs = nm.simulate(request.model, request.dynamics, request.at, **settings, executor=executor)
     report(request, runs, "stderr", flags, **settings)
-
-
-def _pool(workers: int) -> AbstractContextManager[Any]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    if workers == 1:
-        return nullcontext()
-    # Ctrl-C reaches the workers too, and should end them at once with no traceback.
-    return ProcessPoolExecutor(
-        min(workers, os.cpu_count() or 1), get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
-    )

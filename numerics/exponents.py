@@ -38,7 +38,7 @@ class LimitingSlope:
     at: Floats
 
     def __repr__(self) -> str:
-        return f"Exponent({self.value:.4f} ± {self.uncertainty:.2g}{', drifting' * self.drifting})"
+        return f"LimitingSlope({self.value:.4f} ± {self.uncertainty:.2g}{', drifting' if self.drifting else ''})"
 
 
 def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: ArrayLike | None = None) -> LimitingSlope:
@@ -60,7 +60,8 @@ def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: Arr
     if log_x.size < 3:
         raise ValueError(f"an exponent needs at least 3 points, got {log_x.size}")
     sign = 1 if limit else -1
-    kept = np.unique(np.linspace(0, log_x.size - 1, MOST_POINTS).round().astype(int))[::sign]
+    thinned = np.unique(np.linspace(0, log_x.size - 1, MOST_POINTS).round().astype(int))
+    kept = thinned if limit else thinned[::-1]  # in the order that approaches the limit
     t, z = sign * log_x[kept], log_y[kept]
     noise = None if noise is None else noise[kept]
 
@@ -78,7 +79,9 @@ def exponent(x: ArrayLike, y: ArrayLike, *, limit: float = math.inf, stderr: Arr
         if bound < uncertainty:
             value, uncertainty = mean, bound
     # A slow power can pass for a logarithm, so a share of the way beyond the last slope is always in doubt.
-    uncertainty = math.hypot(uncertainty, DOUBT * (value - (z[-1] - z[-2]) / (t[-1] - t[-2])) * (not _coarse(noise)))
+    if not _coarse(noise):
+        last_slope = (z[-1] - z[-2]) / (t[-1] - t[-2])
+        uncertainty = math.hypot(uncertainty, DOUBT * (value - last_slope))
     drift = _drift(t, z, scatter)
     at, slopes = local_slopes(x, y)
     return LimitingSlope(sign * value, max(uncertainty, drift), drift > 0, slopes, at)

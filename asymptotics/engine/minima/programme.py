@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
-from mpmath import mp
 
 from asymptotics.engine.algebra import monomial, normal, summands
 from asymptotics.engine.errors import Contradictory, Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.minima.circuits import Monomial, impose, minimise
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 

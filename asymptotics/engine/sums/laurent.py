@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import mpmath
 import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation.precision import mp
 
 
 class zeta_derivative(sp.Function):
@@ -15,7 +15,7 @@ class zeta_derivative(sp.Function):
     nargs = 2
 
     def _eval_mpmath(self) -> tuple[Any, Any]:
-        return (lambda n, z: mpmath.zeta(z, 1, int(n))), self.args
+        return (lambda n, z: mp.zeta(z, 1, int(n))), self.args
 
 
 def log_zeta(z: sp.Expr, logs: int) -> sp.Expr:

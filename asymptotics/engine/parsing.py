@@ -37,6 +37,11 @@ def _logarithm(argument: sp.Expr, base: sp.Expr = sp.E) -> sp.Expr:
 _FUNCTIONS: Functions = {
     **{name: getattr(sp, name) for name in ("exp", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")},
     **{name: getattr(sp, name) for name in ("erf", "erfc", "besselk", "expint", "gamma", "zeta")},
+    **{name: getattr(sp, name) for name in ("asinh", "besseli", "besselj", "loggamma", "polygamma", "polylog")},
+    **{name: getattr(sp, name) for name in ("uppergamma", "lowergamma")},
+    "digamma": lambda argument: sp.polygamma(0, argument),
+    "abs": sp.Abs,
+    "Abs": sp.Abs,
     "sqrt": lambda argument: sp.sqrt(argument),
     "log": _logarithm,
     "ln": _logarithm,
@@ -215,7 +220,7 @@ class _Parser:
             self.fail(f"wrong arguments for {name}")
 
     def total(self, name: str) -> sp.Expr:
-        """sum(term, k, 1, M), or with (k, 1, M) in brackets as sympy has it. A sum with no ends runs from 1 to ∞."""
+        """sum(term, k, 1, M), or with (k, 1, M) in brackets as sympy has it. With no ends, k runs from 1 to ∞."""
         usage = f"wrong arguments for {name}; write {name}(term, k, 1, M), with oo for no upper end"
         self.expect("(")
         term = self.sum()
@@ -228,7 +233,7 @@ class _Parser:
         if bracketed:
             self.expect(")")
         self.expect(")")
-        if not ends and _TOTALS[name] is sp.Sum:
+        if not ends:
             ends = [sp.S.One, sp.oo]
         if not index.is_Symbol or len(ends) != 2 or ends[0] == sp.oo or any(end.has(index) for end in ends):
             self.fail(usage)
@@ -260,7 +265,7 @@ def formula(source: Formula, functions: Functions | None = None) -> sp.Expr:
         for old in source.atoms(sp.Symbol):
             if old.is_positive is False:
                 raise ValueError(f"every symbol stands for a positive number; write -{old} for a negative one")
-        renamed = {old: symbol(old.name) for old in source.atoms(sp.Symbol)}
+        renamed = {old: symbol(old.name) for old in source.atoms(sp.Symbol) - source.atoms(sp.Dummy)}
         value = source.xreplace(renamed | {number: exact(number) for number in source.atoms(sp.Float)})
     elif isinstance(source, Symbolic):
         value = source._sympy_()

@@ -1,4 +1,5 @@
 """Numbers from formulas, by routes that share nothing with the expansions.
 
-Read `evaluator` first. It calls `summation` for sums over modes; `contour` adds inverse Laplace transforms.
+Read `evaluator` first. It runs what `compiling` makes of a formula, in the context of `precision`. `totals` surveys a
+sum or an integral, and hands it to `summation` or `quadrature`. `contour` adds inverse Laplace transforms.
 """

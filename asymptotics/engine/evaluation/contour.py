@@ -8,7 +8,8 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, compiled
+from asymptotics.engine.evaluation.compiling import compiled
+from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
 from asymptotics.engine.evaluation.precision import mp
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import combinations
 from typing import Any, Self
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial
+from asymptotics.engine.evaluation.compiling import compiled
 from asymptotics.engine.evaluation.precision import mp
-from asymptotics.engine.evaluation.summation import infinite_sum
+from asymptotics.engine.evaluation.totals import total_value
+from asymptotics.engine.quantity import Quantity
 
 ROUGH_DIGITS = 8
 LARGEST_LOG = 2048
@@ -143,7 +143,7 @@ class Evaluator:
     def _compute(self, expr: sp.Expr) -> Any:
         if expr in self.values:
             value = self.values[expr]
-            return self(value) if isinstance(value, sp.Basic) else value
+            return self(value) if isinstance(value, sp.Basic) else mp.mpmathify(value)
         if expr.is_Rational:
             return mp.mpf(expr.p) / expr.q
         if expr.is_Symbol:
@@ -151,70 +151,23 @@ class Evaluator:
                 if definition.symbol == expr:
                     return definition.compute(self)
             raise ValueError(f"give a value for {expr}")
-        if isinstance(expr, sp.Sum):
-            return self._sum(expr)
+        if isinstance(expr, sp.Sum | sp.Integral):
+            return self._total(expr)
+        if isinstance(expr, Quantity):
+            return expr.number(self)
         function, arguments = compiled(expr)
         return mp.mpmathify(function(*map(self, arguments)))
 
-    def _sum(self, total: sp.Sum) -> Any:
-        index = total.variables[0]
-        summand = total.function
+    def _total(self, total: sp.Sum | sp.Integral) -> Any:
+        """The symbols that are defined through the index, such as an eigenvalue, are written out first."""
+        indices, term = set(total.variables), total.function
         formulas = {item.symbol: item.expr for item in reversed(list(self.definitions)) if type(item) is Definition}
-        per_mode = {index}
+        per_mode = set(indices)
         while more := {name for name, expr in formulas.items() if expr.free_symbols & per_mode} - per_mode:
             per_mode |= more
-        while inner := summand.free_symbols & per_mode - {index}:
-            summand = summand.xreplace({name: formulas[name] for name in inner})
-        numbers = tuple(None if item == index else self(item) for item in compiled(summand)[1])
-        ratios = tuple((abs(self(size)), float(self(power))) for size, power in _ratios(summand, index))
-        return _summed(summand, numbers, ratios, mp.prec)
-
-
-@lru_cache(maxsize=1024)
-def _summed(summand: sp.Expr, numbers: tuple[Any, ...], ratios: tuple[tuple[Any, float], ...], precision: int) -> Any:
-    """`numbers` has None in the place of k. The precision is an argument for the sake of the cache."""
-    function, inputs = compiled(summand)
-    index = inputs[numbers.index(None)]
-    features = [-float(mp.log(size)) / power for size, power in ratios if power and 0 < size < mp.inf]
-    steepness = max((abs(power) for _, power in ratios), default=0.0)
-    # 1 − exp(−x) and the like lose digits in proportion to log k, a few times over.
-    lossy = (
-        3 * steepness if summand.has(sp.log) or any(_subtracts(total, index) for total in summand.atoms(sp.Add)) else 0
-    )
-    first = min([0.0, *features])
-
-    def term(k: Any) -> Any:
-        arguments = (k if number is None else number for number in numbers)
-        if not lossy:
-            return function(*arguments)
-        with mp.extraprec(int(lossy * (mp.mag(k) - 1.5 * first))):
-            return function(*arguments)
-
-    return infinite_sum(term, features, steepness)
-
-
-def _subtracts(total: sp.Add, index: sp.Symbol) -> bool:
-    return total.has(index) and any(term.could_extract_minus_sign() for term in total.args)
-
-
-@lru_cache(maxsize=1024)
-def _ratios(summand: sp.Expr, index: sp.Symbol) -> list[tuple[sp.Expr, sp.Expr]]:
-    """The monomials in k that change the summand's behaviour when they pass through 1."""
-    rivals = [x / y for total in summand.atoms(sp.Add) for x, y in combinations(total.args, 2)]
-    rivals += [term for call in summand.atoms(sp.Function) for item in call.args for term in sp.Add.make_args(item)]
-    return [found for rival in rivals if rival.has(index) and (found := monomial(rival, index))]
-
-
-@lru_cache(maxsize=4096)
-def compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
-    """A function of the symbols and sums in `expr`. Only sympy's tree is compiled, never a user's text or names."""
-    sums = {item: sp.Dummy() for item in expr.atoms(sp.Sum)}
-    plain = expr.xreplace(sums)
-    inputs = sorted(plain.free_symbols, key=sp.default_sort_key)
-    extra = {"zeta_derivative": lambda n, z: mp.zeta(z, 1, n), "stieltjes": mp.stieltjes, "polygamma": mp.psi}
-    meaning = {dummy: item for item, dummy in sums.items()}
-    function = sp.lambdify(inputs, plain, [extra, "mpmath"], dummify=True, cse=True, docstring_limit=0)
-    return function, tuple(meaning.get(item, item) for item in inputs)
+        while inner := term.free_symbols & per_mode - indices:
+            term = term.xreplace({name: formulas[name] for name in inner})
+        return total_value(total if term == total.function else total.func(term, *total.limits), self, self.given)
 
 
 def measured(expr: sp.Expr, known: Evaluator, digits: int) -> tuple[Any, Any]:

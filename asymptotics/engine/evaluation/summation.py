@@ -1,60 +1,69 @@
-"""Σ_k over k ≥ 1 to the working precision, by a route that shares nothing with the Mellin expansion.
+"""Sums to the working precision. mpmath's `nsum` is silently wrong on slow power laws.
 
-mpmath's `nsum` and `quad` are silently wrong on slow power laws. Here the first terms are added, Gregory's formula
-turns the rest into an integral, and that is taken in log k on panels that widen away from each change of behaviour.
+The terms near each end are added one by one, and Gregory's formula turns those between into an integral.
 """
 
-from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
-from asymptotics.engine.errors import Divergent
+from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.precision import mp
+from asymptotics.engine.evaluation.quadrature import Function, Landmarks, Quadrature
 
-LARGEST_LOG = 1e5
+MAX_DIRECT = 20_000
 
 
 @lru_cache(maxsize=32)
-def _rules(digits: int) -> tuple[list[tuple[Any, Any]], list[Any]]:
-    """Gauss–Legendre nodes with their weights, and the coefficients of 1/log(1 + x) − 1/x."""
+def _gregory(digits: int) -> list[Any]:
+    """The coefficients of 1/log(1 + x) − 1/x."""
     with mp.workdps(2 * digits):
-        nodes, weights = mp.gauss_quadrature(digits, "legendre")
         series = [mp.one]
         for n in range(1, digits + 2):
             series.append(-mp.fsum((-1) ** j * series[n - j] / (j + 1) for j in range(1, n + 1)))
-    return list(zip(nodes, weights, strict=True)), series[1:]
+    return series[1:]
 
 
-def _edges(start: float, features: Sequence[float], width: float) -> Iterator[float]:
-    edge = start
-    while edge < LARGEST_LOG:
-        yield edge
-        behind = min(edge - item for item in (start, *features) if item <= edge)
-        ahead = min(((item - edge) / 2 for item in features if item > edge), default=behind)
-        edge += max(width, min(behind, ahead))
+def _one_end(term: Function, end: Any, step: int, count: int, digits: int, peak: Any) -> tuple[Any, Any] | None:
+    """The first `count` terms with Gregory's correction, and the k that follows; None if the correction fails."""
+    terms = [term(end + step * j) for j in range(count + digits + 1)]
+    total, differences = mp.fsum(terms[:count]), terms[count:]
+    for coefficient in _gregory(digits):
+        last = coefficient * differences[0]
+        total += last
+        differences = [later - earlier for earlier, later in pairwise(differences)]
+    settled = abs(last) <= mp.mpf(10) ** -digits * max(peak, *map(abs, terms))
+    return (total, end + step * count) if settled else None
 
 
-def infinite_sum(term: Callable[[Any], Any], features: Sequence[float], steepness: float) -> Any:
-    """`features` are the values of log k at which `term` changes its behaviour, over about 1/steepness."""
+def summed(term: Function, low: Any, high: Any, landmarks: Landmarks, rough_until: float = 0) -> Any:
+    """Σ term(k) for k = low, low + 1, …, high. Up to `rough_until`, neighbouring terms may differ widely.
+
+    `high` may be infinite. Between whole numbers of terms the sum is continued smoothly, as Hurwitz's ζ does it.
+    """
     digits = mp.dps
-    gauss, gregory = _rules(digits)
-    start = 4 * digits
+    count = 4 * digits + max(0, int(rough_until - low))
     with mp.extradps(digits // 3 + 5):
-        total = mp.fsum(term(mp.mpf(k)) for k in range(1, start))
-        differences = [term(mp.mpf(k)) for k, _ in zip(count(start), gregory)]
-        for coefficient in gregory:
-            total += coefficient * differences[0]
-            differences = [later - earlier for earlier, later in pairwise(differences)]
-        edges = map(mp.mpf, _edges(float(mp.log(start)), features, 1 / max(steepness, 1)))
-        next(edges)
-        left, negligible = mp.log(start), mp.mpf(10) ** -(digits + 2)
-        for right in edges:
-            half = (right - left) / 2
-            points = ((mp.exp(left + half * (1 + node)), weight) for node, weight in gauss)
-            panel = half * mp.fsum(weight * k * term(k) for k, weight in points)
-            total += panel
-            if left > max(features, default=0) and abs(panel) <= negligible * abs(total):
+        while count < MAX_DIRECT:
+            if (length := high - low + 1) < 3 * count:
+                if length >= 0 and mp.isint(length):
+                    return mp.fsum(term(low + j) for j in range(int(length)))
+                more = int(3 * count - length) + 1
+                surplus = mp.fsum(term(high + 1 + j) for j in range(more))
+                if (total := _long_sum(term, low, high + more, landmarks, count, digits)) is not None:
+                    return total - surplus
+            elif (total := _long_sum(term, low, high, landmarks, count, digits)) is not None:
                 return total
-            left = right
-    raise Divergent("the sum diverges, or converges too slowly to be evaluated, for these values")
+            count *= 4
+    raise Unsupported(f"the terms still change from one to the next after {MAX_DIRECT}, so they cannot be added up")
+
+
+def _long_sum(term: Function, low: Any, high: Any, landmarks: Landmarks, count: int, digits: int) -> Any:
+    peak = landmarks.peak(term, low, high)
+    head = _one_end(term, low, 1, count, digits, peak)
+    tail = (mp.zero, high) if high == mp.inf else _one_end(term, high, -1, count, digits, peak)
+    if head is None or tail is None or head[1] <= 0:
+        return None
+    quadrature = Quadrature(digits, peak, head[0] + tail[0])
+    quadrature.add(lambda log: (k := mp.exp(log)) * term(k), mp.log(head[1]), mp.log(tail[1]), landmarks)
+    return quadrature.total

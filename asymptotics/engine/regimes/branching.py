@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine import parsing
-from asymptotics.engine.errors import Divergent, Unsupported
+from asymptotics.engine.errors import Divergent, OutOfTime, Unsupported
 from asymptotics.engine.regimes.merging import Case, essential, relation
 from asymptotics.engine.regimes.regions import Region, explore
 from asymptotics.engine.results.rendering import words
@@ -47,21 +47,35 @@ def answer(limit: Limit, series: Series) -> Answer:
 def in_every_regime(
     compute: Callable[[Region], Answer], regions: list[Region], wanted: Callable[[Region], bool] = bool
 ) -> tuple[Case, ...]:
-    """The answer in each piece of `regions`. Pieces in which it diverges are left out, unless all of them do."""
+    """The answer in each piece of `regions`. Pieces in which it diverges are left out, unless all of them do.
 
-    def attempt(region: Region) -> Answer | Divergent:
+    A boundary on which it cannot be found stays open, as a case with an obstacle, so long as another piece is solved.
+    """
+
+    def attempt(region: Region) -> Case | Divergent:
         try:
-            return compute(region)
+            if region.curves:
+                raise Unsupported("this curve is linear in no parameter; give values for them")
+            return Case(region, *compute(region))
         except Divergent as error:
             return error
-        except Unsupported as error:
-            decided = essential(region.conditions, regions)
-            if decided:
-                raise Unsupported(f"where {words(sp.And(*map(relation, decided)))}: {error}") from None
+        except OutOfTime:
             raise
+        except (Unsupported, ZeroDivisionError) as error:
+            cause = str(error) if isinstance(error, Unsupported) else "the formula divides by zero"
+            if region.pinned or region.curves:
+                return Case(region, sp.nan, obstacle=cause)
+            raise _refusal(region, regions, cause) from None
 
-    outcomes = explore(attempt, regions, wanted)
-    cases = tuple(Case(region, *found) for region, found in outcomes if not isinstance(found, Divergent))
+    outcomes = [found for _, found in explore(attempt, regions, wanted)]
+    cases = tuple(found for found in outcomes if isinstance(found, Case))
     if not cases:
-        raise next(found for _, found in outcomes if isinstance(found, Divergent))
+        raise next(found for found in outcomes if isinstance(found, Divergent))
+    if all(case.obstacle for case in cases):
+        raise _refusal(cases[0].region, regions, cases[0].obstacle)
     return cases
+
+
+def _refusal(region: Region, whole: list[Region], cause: str) -> Unsupported:
+    decided = essential(region.conditions, whole)
+    return Unsupported(f"where {words(sp.And(*map(relation, decided)))}: {cause}" if decided else cause)

@@ -1,7 +1,7 @@
 """Join the pieces of parameter space that have the same answer, and describe each union by a few conditions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import sympy as sp
@@ -17,16 +17,18 @@ _RELATIONS = {(-1,): sp.Lt, (-1, 0): sp.Le, (0,): sp.Eq, (0, 1): sp.Ge, (1,): sp
 
 @dataclass(frozen=True)
 class Case:
-    """The answer in one piece of parameter space."""
+    """The answer in one piece of parameter space. If none was found there, `obstacle` says why."""
 
     region: Region
     value: sp.Basic
     remainder: sp.Expr = sp.S.Zero
     details: sp.Tuple = sp.Tuple()  # noqa: RUF009 (a sympy tuple is immutable)
+    obstacle: str = ""
 
     def mapped(self, change: Callable[[sp.Basic], sp.Basic]) -> "Case":
-        parts = (self.region.resolve(change(part)) for part in (self.value, self.remainder, self.details))
-        return Case(self.region, *parts)
+        parts = (self.value, self.remainder, self.details)
+        value, remainder, details = (self.region.resolve(change(part)) for part in parts)
+        return replace(self, value=value, remainder=remainder, details=details)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,11 @@ import sympy as sp
 
 from asymptotics.engine.algebra import factors, raised, rational
 from asymptotics.engine.errors import Contradictory, Unsupported
+from asymptotics.engine.evaluation.compiling import OPAQUE
+from asymptotics.engine.evaluation.evaluator import Evaluator, measured
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.parsing import Condition
+from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.feasibility import feasible
 
 MAX_PIECES = 150
@@ -33,12 +37,13 @@ class Region:
     """The points where each polynomial in `decisions` has its sign.
 
     An equality is used up by `pinned`, which eliminates one symbol. What is left is the open set on which every
-    polynomial in `positive` is positive.
+    polynomial in `positive` is positive. An equality that can eliminate no symbol is kept in `curves`.
     """
 
     decisions: tuple[tuple[sp.Expr, int], ...] = ()
     pinned: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     positive: frozenset[sp.Expr] = frozenset()
+    curves: frozenset[sp.Expr] = frozenset()
 
     @property
     def conditions(self) -> list[Condition]:
@@ -104,7 +109,7 @@ class Region:
 
     def cut(self, boundary: sp.Expr, with_boundary: bool = True) -> list["Region"]:
         below, above = (
-            Region((*self.decisions, (boundary, side)), self.pinned, self.positive | {side * boundary})
+            Region((*self.decisions, (boundary, side)), self.pinned, self.positive | {side * boundary}, self.curves)
             for side in (-1, 1)
         )
         return [below, *(self._on(boundary) if with_boundary else ()), above]
@@ -114,9 +119,8 @@ class Region:
         if not linear and len(boundary.free_symbols) == 1:
             return  # its roots are irrational, and no number that can be typed lands on one
         if not linear:
-            raise Unsupported(
-                f"two regimes meet on the curve {boundary} = 0; give values, or a condition that avoids it"
-            )
+            yield Region((*self.decisions, (boundary, 0)), self.pinned, self.positive, self.curves | {boundary})
+            return
         unknown = min(linear, key=lambda item: (not boundary.coeff(item).is_number, item.name))
         slope, offset = sp.Poly(boundary, unknown).all_coeffs()
         for piece in self.where(slope, {0}):
@@ -125,7 +129,7 @@ class Region:
             pin = {unknown: rational(-offset / slope)}
             pinned = (*((item, rational(value.xreplace(pin))) for item, value in piece.pinned), *pin.items())
             kept = [*sorted(piece.positive, key=sp.default_sort_key), *([unknown] if unknown.is_positive else [])]
-            start = Region((*piece.decisions, (boundary, 0)), pinned)
+            start = Region((*piece.decisions, (boundary, 0)), pinned, curves=piece.curves)
             yield from restrict([start], [(item, frozenset({1})) for item in kept])
 
 
@@ -144,9 +148,20 @@ def _sign(region: Region, expr: sp.Expr) -> int:
 
 
 def _factor_sign(region: Region, part: sp.Expr) -> int:
-    if part.is_Atom and part.is_positive:
+    if isinstance(part, sp.Atom | Quantity) and part.is_positive:
         return 1
-    if part.is_number:
+    if part in region.curves:
+        return 0
+    if isinstance(part, sp.Sum | sp.Integral):
+        # Its variables count as positive parameters. sympy's own value of it is slow, and can be wrong.
+        forwards = all(low.is_nonnegative and region.known_sign(high - low) == 1 for _, low, high in part.limits)
+        if forwards and (sign := region.known_sign(part.function)) is not None:
+            return sign
+    if part.is_number and part.has(*OPAQUE):
+        value, error = measured(part, Evaluator({}), 16)
+        if abs(value) > 100 * error and not mp.im(value):
+            return int(mp.sign(value))
+    elif part.is_number:
         value = part.evalf(30)
         if value.is_comparable and value.is_real:
             return int(sp.sign(value))
@@ -168,6 +183,9 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         return region.sign(part.args[0] - 1)
     elif isinstance(part, sp.gamma | sp.zeta) and region.sign(part.args[0] - int(isinstance(part, sp.zeta))) > 0:
         return 1
+    elif isinstance(part, sp.sin) and (turns := rational(part.args[0] / sp.pi)).is_rational_function():
+        if not turns.has(sp.pi) and region.known_sign(turns) == region.known_sign(1 - turns) == 1:
+            return 1
     raise Unsupported(f"cannot decide the sign of {part}; give values for its parameters")
 
 

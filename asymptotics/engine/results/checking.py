@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,12 +11,14 @@ import sympy as sp
 from asymptotics.engine import parsing
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, measured
 from asymptotics.engine.evaluation.precision import mp
-from asymptotics.engine.series import Limit
+from asymptotics.engine.series import Limit, Order
 
 DIGITS = 36
 FLOAT_ACCURACY = 1e-10
 # From one point to the next log X doubles, so even a missing logarithm would double the ratio.
 GROWTH_ALLOWED = 1.5
+FAR_OFF = 0.5  # as a share of the terms
+STEEP = 6  # an exponent that no missing term is likely to have
 POINTS = 4
 LARGEST_LOG = 300
 
@@ -88,13 +91,33 @@ class Checker:
         else:
             points = _listed(limit, at)
         rows = [self._compare({limit.variable: x}) for x in points]
-        verdict = _judge(limit, points, rows, [size(remainder, x) for x in points])
+        sizes = [size(remainder, x) for x in points]
+        if outweighed := self._outweighed(limit, points, rows, sizes):
+            return outweighed
+        if remainder == limit.bound([Order(-sp.oo)]) and _steepens(points, rows):
+            ratios = [row.gap / abs(row.reference or 1) for row in rows]
+            return _report("the relative discrepancy falls faster than any power", True, limit, points, ratios)
+        verdict = _judge(limit, points, rows, sizes)
         if at is None and verdict.passed is False and rows[-1].gap ** 2 > 10 * abs(rows[-1].reference) * rows[-1].noise:
             # A term beyond all orders can outgrow a steep remainder for a while; a missing power goes on growing.
             points.append(points[-1] ** 2)
             rows.append(self._compare({limit.variable: points[-1]}))
             verdict = _judge(limit, points, rows, [size(remainder, x) for x in points])
         return verdict
+
+    def _outweighed(
+        self, limit: Limit, at: Sequence[Any], rows: Sequence[Comparison], sizes: Sequence[Any]
+    ) -> Check | None:
+        """Anything stays within a remainder that is as large as the terms, so that is no test."""
+        if self.formula == 0:
+            return None
+        shares = [size / abs(row.value) if row.value else mp.inf for size, row in zip(sizes, rows, strict=True)]
+        if shares[-1] >= max(shares[:-1]):
+            return _report("the remainder outweighs the terms; remainder/terms is", False, limit, at, shares)
+        ratios = [row.gap / abs(row.value) if row.value else mp.inf for row in rows]
+        if shares[-1] >= FAR_OFF and ratios[-1] >= FAR_OFF:
+            return _report("the limit is not reached; discrepancy/terms is", None, limit, at, ratios)
+        return None
 
     def to_leading_order(self, limit: Limit, at: Any) -> Check:
         """With no remainder to go by, the relative discrepancy has to fall."""
@@ -135,6 +158,13 @@ def _listed(limit: Limit, at: Any) -> list[Any]:
         raise ValueError(f"{limit.variable} must be {'above 1' if limit.direction > 0 else 'between 0 and 1'}")
     points = [mp.sqrt(points[0]), points[0], points[0] ** 2] if len(points) == 1 else points
     return sorted(points, reverse=limit.direction < 0)
+
+
+def _steepens(at: Sequence[Any], rows: Sequence[Comparison]) -> bool:
+    """Whether the discrepancy's exponent keeps growing, which that of a missing power does not."""
+    seen = [(abs(mp.log(x)), mp.log(row.gap)) for x, row in zip(at, rows, strict=True) if row.gap > row.noise]
+    slopes = [(high - low) / (far - near) for (near, high), (far, low) in pairwise(seen)]
+    return len(slopes) > 1 and slopes[-1] > GROWTH_ALLOWED * max(slopes[:-1]) > 0 and slopes[-1] > STEEP
 
 
 def _judge(limit: Limit, at: Sequence[Any], rows: Sequence[Comparison], remainders: Sequence[Any]) -> Check:

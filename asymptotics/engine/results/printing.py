@@ -44,6 +44,9 @@ class Text(StrPrinter):
     def _print_Symbol(self, expr: sp.Symbol) -> str:
         return f"Symbol('{expr.name}')" if iskeyword(expr.name) else expr.name
 
+    def _print_Dummy(self, expr: sp.Dummy) -> str:
+        return self._print_Symbol(expr)
+
     def _print_Exp1(self, expr: sp.Expr) -> str:
         return "exp(1)"  # E is a symbol here
 
@@ -86,7 +89,14 @@ class Words(Text):
         return "zeta" + "'" * int(expr.args[0]) + f"({self._print(arranged(expr.args[1]))})"
 
     def _print_Sum(self, expr: sp.Expr) -> str:
-        return f"sum({self._print(expr.function)}, {expr.variables[0]})"
+        written = self._print(expr.function)
+        for index, low, high in expr.limits:
+            whole = isinstance(expr, sp.Sum) and (low, high) == (1, sp.oo)
+            parts = [written, *map(self._print, [index] if whole else [index, low, high])]
+            written = f"{'sum' if isinstance(expr, sp.Sum) else 'integral'}({', '.join(parts)})"
+        return written
+
+    _print_Integral = _print_Sum
 
     def _print_Relational(self, expr: sp.Expr) -> str:
         return f"{self._print(expr.lhs)} {expr.rel_op.replace('==', '=')} {self._print(expr.rhs)}"

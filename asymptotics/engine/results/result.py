@@ -48,6 +48,9 @@ class Result:
     problem: Problem | None = None  # what `subs` works out again when a fixed symbol is tied to the limit
     assumes: tuple[sp.Expr, ...] = ()  # ratios that have to be large, such as u/r²
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cases", tuple(case for case in self.cases if not case.obstacle))
+
     @classmethod
     def exact(cls, value: sp.Basic, **fields: Any) -> Self:
         return cls((Case(EVERYWHERE, value),), **fields)

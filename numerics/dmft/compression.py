@@ -1,12 +1,13 @@
 """Spectral sums for discrete steps: a fine rule that is always right, and Gauss rules that are short."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from numerics.dmft.quadrature import gauss_rule, nodes
-from numerics.problem.spectra import PowerLaw, Spectrum
+from numerics.problem.layout import AnySpectrum, Layout
 from numerics.validation import Floats
 
 MOST_RINGING, RINGING_POINTS = 100_000, 512
@@ -39,11 +40,11 @@ class Rule:
         return Rule(self.trace.compressed(points, scale), self.target.compressed(points, scale))
 
 
-def top_eigenvalue(spectrum: PowerLaw | Spectrum) -> float:
-    return 1.0 if isinstance(spectrum, PowerLaw) else float(spectrum.eigenvalues.max())
+def top_eigenvalue(spectrum: AnySpectrum) -> float:
+    return float(spectrum.layout.leading(1)[0][0])
 
 
-def fine_rule(spectrum: PowerLaw | Spectrum, lr: float, momentum: float, steps: float) -> Rule:
+def fine_rule(spectrum: AnySpectrum, lr: float, momentum: float, steps: float) -> Rule:
     """A rule good to rounding for `steps` steps at rates up to `lr`.
 
     A mode with ηλ > (1 − β)²/2 may ring, which makes its response a sharp function of λ, so those are kept as they are.
@@ -53,11 +54,12 @@ def fine_rule(spectrum: PowerLaw | Spectrum, lr: float, momentum: float, steps: 
 
 
 @lru_cache(maxsize=32)
-def _fine_rule(spectrum: PowerLaw | Spectrum, ringing: float, scale: float) -> Rule:
-    if isinstance(spectrum, PowerLaw):
-        head, rest = _split_power_law(spectrum, ringing, scale)
-    else:
-        head, rest = _split_measured(spectrum, ringing, scale)
+def _fine_rule(spectrum: AnySpectrum, ringing: float, scale: float) -> Rule:
+    count = _count_ringing(spectrum.layout, ringing)
+    eigenvalues, signal = spectrum.layout.leading(count)
+    rule = nodes(spectrum, scale, count)
+    head = np.array([eigenvalues, eigenvalues, signal**2])
+    rest = np.array([rule.eigenvalues, rule.eigenvalues * rule.multiplicity, rule.power])
     measures = []
     for row in (1, 2):
         kept, others = head[:, head[row] > 0], rest[:, rest[row] > 0]
@@ -66,42 +68,18 @@ def _fine_rule(spectrum: PowerLaw | Spectrum, ringing: float, scale: float) -> R
     return Rule(*measures)
 
 
-def _smooth(spectrum: PowerLaw | Spectrum, scale: float) -> Floats:
-    """Rows of eigenvalue, trace and target power."""
-    rule = nodes(spectrum, scale)
-    return np.array([rule.eigenvalues, rule.eigenvalues * rule.multiplicity, rule.power])
-
-
-def _split_measured(spectrum: Spectrum, ringing: float, scale: float) -> tuple[Floats, Floats]:
-    values, target = spectrum.eigenvalues, spectrum.target
-    sharp = values > ringing
-    _check_ringing(int(sharp.sum()))
-    head = np.array([values, values, values * target**2])[:, sharp]
-    if not values[~sharp].any():
-        return head, head[:, :0]
-    return head, _smooth(Spectrum(values[~sharp], target[~sharp]), scale)
-
-
-def _split_power_law(spectrum: PowerLaw, ringing: float, scale: float) -> tuple[Floats, Floats]:
-    table = _smooth(spectrum, scale)
-    if spectrum.b == 0 or ringing >= 1:
-        return table[:, :0], table
-    # The first nodes can give way to whole modes where they end on a whole mode, with the trace of the modes so far.
-    counts, traces = np.cumsum(table[1] / table[0]), np.cumsum(table[1])
-    for last in np.flatnonzero((np.append(table[0, 1:], 0) <= ringing) & (np.abs(counts - counts.round()) < 1e-8)):
-        _check_ringing(round(counts[last]))
-        k = np.arange(1.0, round(counts[last]) + 1)
-        head = np.array([k**-spectrum.b, k**-spectrum.b, k**-spectrum.a])
-        if abs(head[1].sum() - traces[last]) < 1e-13 * traces[last]:
-            return head, table[:, last + 1 :]
-    _check_ringing(spectrum.modes or np.inf)
-    k = np.arange(1.0, (spectrum.modes or 0) + 1)
-    return np.array([k**-spectrum.b, k**-spectrum.b, k**-spectrum.a]), table[:, :0]
-
-
-def _check_ringing(modes: float) -> None:
-    if modes > MOST_RINGING:
+def _count_ringing(layout: Layout, ringing: float) -> int:
+    """How many modes there are up to the last with λ > `ringing`."""
+    if layout.scale_free and layout.log_level(1) == layout.log_level(layout.last):
+        return 0  # however many they are, equal eigenvalues make one node
+    count = 1
+    while count <= MOST_RINGING and layout.log_level(count) > math.log(ringing):
+        count *= 2
+    eigenvalues, _ = layout.leading(int(min(layout.listed + count, layout.last)))
+    count = int(np.flatnonzero(eigenvalues > ringing).max(initial=-1)) + 1
+    if count > MOST_RINGING:
         raise ValueError(
             f"more than {MOST_RINGING} modes can oscillate at this rate and momentum, which is past the limit; "
             "lower lr or momentum"
         )
+    return count

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from numerics.problem.spectra import PowerLaw, Spectrum
+from numerics.problem.layout import AnySpectrum, Layout
 from numerics.validation import Floats
 
 # Gauss points for each factor e in λ. The poles of 1/(1 + λK) lie π − |arg K| from the real axis of log λ.
@@ -16,6 +17,10 @@ TAIL_EDGE, TAIL_POINTS = 0.125, 6
 # From this mode on, a sum over k equals its integral to rounding.
 CONTINUUM = 1e8
 LARGEST_LOG = 690.0
+# Modes this far below both 1/scale and the largest eigenvalue act as λ = 0, and only their totals count.
+LOG_FAINT = -40.0
+# In ln k, where a formula's steepness is sampled; and in ln ln k, where its far tail is summed.
+STEP = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +36,18 @@ class Nodes:
 
 
 @lru_cache(maxsize=16)
-def nodes(spectrum: PowerLaw | Spectrum, scale: float) -> Nodes:
+def nodes(spectrum: AnySpectrum, scale: float, skipped: int = 0) -> Nodes:
     """Nodes for summands such as f = 1/((1 + λK)(1 + λK')) with |K| ≤ `scale`, which may be inf for finite spectra.
 
-    The relative error is about 1e-14 for |arg K| ≤ 3π/4 and 1e-10 at 0.83π, the far ends of a Talbot contour.
-    The rule breaks down as K nears the negative real axis.
+    The first `skipped` modes are left out. The relative error is about 1e-14 for |arg K| ≤ 3π/4 and 1e-10 at 0.83π,
+    the far ends of a Talbot contour. The rule breaks down as K nears the negative real axis.
 
-    >>> rule = nodes(PowerLaw(a=2, b=1.5), 1e6)
+    >>> import numerics as nm
+    >>> rule = nodes(nm.PowerLaw(a=2, b=1.5), 1e6)
     >>> print(f"{rule.power.sum():.12f} {math.pi**2 / 6:.12f}")
     1.644934066848 1.644934066848
     """
-    table = _power_law(spectrum, scale) if isinstance(spectrum, PowerLaw) else _measured(spectrum)
+    table = np.hstack([_listed(spectrum, skipped), _from_formula(spectrum.layout, scale, skipped)])
     in_tail = table[0] < TAIL_EDGE / scale
     table = np.hstack([table[:, ~in_tail], _compressed(table[:, in_tail], TAIL_POINTS)])
     table = np.ascontiguousarray(table[:, np.argsort(-table[0], kind="stable")])
@@ -49,34 +55,64 @@ def nodes(spectrum: PowerLaw | Spectrum, scale: float) -> Nodes:
     return Nodes(*table)
 
 
-def _power_law(spectrum: PowerLaw, scale: float) -> Floats:
-    """Rows of eigenvalue, multiplicity and power, from geometric panels of whole modes."""
-    from scipy.special import roots_jacobi
+@lru_cache(maxsize=4)
+def _listed(spectrum: AnySpectrum, skipped: int) -> Floats:
+    """Rows of eigenvalue, multiplicity and power. A mode with λ = 0 holds no power and drops out."""
+    eigenvalues, signal = spectrum.layout.eigenvalues[skipped:], spectrum.layout.signal[skipped:]
+    positive = eigenvalues > 0
+    values, which = np.unique(eigenvalues[positive], return_inverse=True)
+    return _thinned(np.array([values, np.bincount(which), np.bincount(which, signal[positive] ** 2)]))
 
-    a, b = spectrum.a, spectrum.b
-    log_last = math.log(spectrum.modes or CONTINUUM)
-    if spectrum.modes is None:
-        log_last = max(log_last, math.log(scale / TAIL_EDGE) / b)
-        if log_last > LARGEST_LOG / b and scale > 1e280:
-            raise ValueError(f"modes down to λ = 1/{scale:.3g} are past the range of floats; use an earlier time")
-    log_last = min(log_last, LARGEST_LOG / b) if b else log_last
-    panels = math.ceil(log_last * max(1, b, abs(a) / 4))
-    edges = np.floor(np.exp(np.linspace(0, log_last, panels + 1)))
-    edges[-1] = min(np.ceil(math.exp(log_last) * (1 + 1e-12)), float(spectrum.modes or math.inf))
-    k, count = sum_rule(np.unique(np.append(edges, 0)))
-    table = np.array([k**-b, count, count / k * k ** (1 - a)])
-    if spectrum.modes is not None:
+
+def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
+    """The same rows for the modes that are not listed, from panels of whole modes and one node for all faint ones."""
+    done = max(layout.listed, skipped)
+    if done >= layout.last:
+        return np.empty((3, 0))
+    if math.isinf(layout.last) and scale > 1e280:
+        raise ValueError(f"modes down to λ = 1/{scale:.3g} are past the range of floats; use an earlier time")
+    log_faint = max(min(layout.log_level(1), -math.log(scale)) + LOG_FAINT, -LARGEST_LOG)
+    edges = _panel_edges(layout, done, log_faint)
+    k, count = sum_rule(edges)
+    log_k = np.log(k)
+    log_density = layout.log_density(log_k)
+    log_eigenvalues, totals = log_density[0] - log_k, count / k * np.exp(log_density)
+    faint = log_eigenvalues < log_faint
+    table = _thinned(np.array([np.exp(log_eigenvalues), count, totals[1]])[:, ~faint])
+
+    trace, power = totals[:, faint].sum(axis=1) + (_totals_after(layout, edges[-1]) if math.isinf(layout.last) else 0)
+    if not (trace or power):
         return table
-    start = edges[-1] + 0.5
-    for row, decay in ((1, b), (2, a)):
-        # With x = (k/start)^-b, ∫ k^-decay f dk has the Jacobi weight x^((decay − 1)/b − 1) on (0, 1).
-        roots, weights = roots_jacobi(TAIL_POINTS, 0, (decay - 1) / b - 1)
-        rest = np.zeros((3, TAIL_POINTS))
-        rest[0] = start**-b * (1 + roots) / 2
-        rest[row] = weights / weights.sum() * start ** (1 - decay) / (decay - 1)
-        rest[1] /= rest[0]
-        table = np.hstack([table, rest])
-    return table
+    level = math.exp(log_faint)
+    return np.column_stack([table, [level, trace / level, power]])
+
+
+def _panel_edges(layout: Layout, done: int, log_faint: float) -> Floats:
+    """Whole modes from `done` on, between which k and λ change by at most a factor e, and the power by e⁴.
+
+    They end at the last mode or else, past every break, where the modes are faint and can be integrated over.
+    """
+    breaks = layout.breaks[layout.breaks > done]
+    end = layout.last if math.isfinite(layout.last) else math.exp(LARGEST_LOG)
+    first = math.log(done + 1)
+    log_k = np.unique(np.concatenate([np.arange(first, math.log(end), STEP), np.log(np.append(breaks, end))]))
+    log_trace, log_power = layout.log_density(log_k)
+    if math.isinf(layout.last):
+        enough = (log_trace - log_k < log_faint) & (log_k >= math.log(breaks.max(initial=CONTINUUM)))
+        end = math.exp(log_k[enough].min(initial=LARGEST_LOG))
+    levels = [log_k, np.maximum(log_trace - log_k, log_faint), (np.maximum(log_power, -LARGEST_LOG) - log_k) / 4]
+    panels_so_far = np.append(0, np.cumsum(np.abs(np.diff(levels)).max(axis=0)))
+
+    stops = np.append(breaks, np.ceil(end))
+    marks = np.append(0, np.interp(np.log(stops), log_k, panels_so_far))
+    cuts = np.concatenate([np.linspace(low, high, math.ceil(high - low) + 1)[1:-1] for low, high in pairwise(marks)])
+    return np.unique(np.concatenate([[done], np.floor(np.exp(np.interp(cuts, panels_so_far, log_k))), stops]))
+
+
+def _totals_after(layout: Layout, mode: float) -> Floats:
+    """The trace and the power of all later modes. In ln ln k even the tail of 1/(k ln²k) falls exponentially."""
+    further = np.exp(np.arange(-45, LARGEST_LOG, STEP))
+    return np.exp(layout.log_density(math.log(mode + 0.5) + further)) @ further * STEP
 
 
 def sum_rule(edges: Floats) -> tuple[Floats, Floats]:
@@ -95,14 +131,11 @@ def sum_rule(edges: Floats) -> tuple[Floats, Floats]:
     return np.append(exact, points), np.append(np.ones_like(exact), lengths * vectors[which, 0] ** 2)
 
 
-@lru_cache(maxsize=2)
-def _measured(spectrum: Spectrum) -> Floats:
-    """Rows of eigenvalue, multiplicity and power. A mode with λ = 0 holds no power and drops out."""
-    positive = spectrum.eigenvalues > 0
-    values, which = np.unique(spectrum.eigenvalues[positive], return_inverse=True)
-    table = np.array([values, np.bincount(which), values * np.bincount(which, spectrum.target[positive] ** 2)])
-    breaks = np.flatnonzero(np.diff(np.floor(np.log(values)))) + 1
-    return np.hstack([_compressed(panel, PANEL_POINTS, log=True) for panel in np.split(table, breaks, axis=1)])
+def _thinned(table: Floats) -> Floats:
+    """Keep at most two Gauss rules in each factor e of λ."""
+    table = table[:, np.argsort(table[0])]
+    starts = np.flatnonzero(np.diff(np.floor(np.log(table[0])))) + 1
+    return np.hstack([_compressed(panel, PANEL_POINTS, log=True) for panel in np.split(table, starts, axis=1)])
 
 
 def _compressed(table: Floats, points: int, *, log: bool = False) -> Floats:

@@ -1,18 +1,19 @@
 """The spectrum of a data set, whose examples are taken to be the whole population. Nothing is centred or rescaled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.problem.spectra import Spectrum
+from numerics.results.display import Sheet
 from numerics.validation import Floats, vector
 
 MOST_MODES, MOST_ENTRIES = 10_000, 10**8
 
 
-@dataclass(frozen=True, eq=False, init=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class MeasuredSpectrum(Spectrum):
     """`noise_std` is the root mean square of the part of the labels that the features cannot express.
 
@@ -27,6 +28,9 @@ class MeasuredSpectrum(Spectrum):
         super().__init__(eigenvalues, target)
         object.__setattr__(self, "noise_std", noise_std)
         object.__setattr__(self, "examples", examples)
+
+    def _sheet(self) -> Sheet:
+        return replace(super()._sheet(), notes=[f"noise_std = {self.noise_std:.6g}, from {self.examples} examples"])
 
 
 def spectrum_from_features(features: ArrayLike, labels: ArrayLike) -> MeasuredSpectrum:

@@ -7,6 +7,7 @@ import numpy as np
 
 from numerics.measured.building import MeasuredSpectrum
 from numerics.problem.spectra import Spectrum
+from numerics.results.display import Sheet, Tabular
 from numerics.results.estimates import Estimate
 from numerics.validation import Floats, count, number
 
@@ -14,14 +15,23 @@ FEWEST_MODES = 12
 TIED = 0.05  # eigenvalues within this share of each other repel less than the first-order formula says
 
 
-@dataclass(frozen=True)
-class Exponents:
+@dataclass(frozen=True, repr=False)
+class Exponents(Tabular):
     """λ_k ∝ k^-b and λ_k w*_k² ∝ k^-a, over the ranks `window` (first and last, counted from 1)."""
 
     a: Estimate
     b: Estimate
     window: tuple[int, int]
     level: float
+
+    def _sheet(self) -> Sheet:
+        title = f"Exponents over ranks {self.window[0]} to {self.window[1]}, with {100 * self.level:g}% intervals"
+        rows: list[list[str | float]] = [
+            [name, round(found.value, 3), round(found.low, 3), round(found.high, 3)]
+            for name, found in (("a", self.a), ("b", self.b))
+        ]
+        remarks = [f"warning: {warning}" for warning in (*self.a.warnings, *self.b.warnings)]
+        return Sheet(title, ("exponent", "value", "low", "high"), rows, remarks)
 
 
 def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = None, level: float = 0.95) -> Exponents:

@@ -2,7 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from numerics.problem.spectra import LARGEST, PowerLaw, Spectrum
+from numerics.problem.layout import AnySpectrum
+from numerics.problem.spectra import LARGEST
 from numerics.validation import number, switch
 
 
@@ -14,7 +15,7 @@ class Model:
     examples; with `shared_noise=False` each also draws its own label noise (appendix C.2).
     """
 
-    spectrum: PowerLaw | Spectrum
+    spectrum: AnySpectrum
     width: float
     data: float
     noise_std: float = 0.0
@@ -22,7 +23,7 @@ class Model:
     shared_noise: bool = True
 
     def __post_init__(self) -> None:
-        if not isinstance(self.spectrum, PowerLaw | Spectrum):
+        if not isinstance(self.spectrum, AnySpectrum):
             raise ValueError(f"spectrum must be a PowerLaw or a Spectrum, got {type(self.spectrum).__name__}")
         object.__setattr__(self, "width", number("width", self.width, least=1, infinite=True))
         object.__setattr__(self, "data", number("data", self.data, least=1, infinite=True))

@@ -12,7 +12,6 @@ from numerics.dmft.flow.band import Band, band
 from numerics.dmft.quadrature import nodes
 from numerics.errors import NotConverged
 from numerics.problem.model import Model
-from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Complexes, Floats
 
 # Newton's method converges quadratically, so after a step this small in log K the error is rounding.
@@ -21,29 +20,20 @@ ITERATIONS = 100
 WHOLE = 1e-14  # a count of modes this near to min(N, P) equals it
 
 
-def rank(spectrum: PowerLaw | Spectrum) -> float:
-    """The number of modes with λ > 0."""
-    if isinstance(spectrum, PowerLaw):
-        return float(spectrum.modes or math.inf)
-    return float(np.count_nonzero(spectrum.eigenvalues))
-
-
 class FlowClosure:
     """The responses of one model, at frequencies with |ε| ≥ `slowest`."""
 
     def __init__(self, model: Model, slowest: float) -> None:
         self.model, self.slowest = model, slowest
-        self.modes = rank(model.spectrum)
+        self.modes = model.spectrum.layout.rank
         self.smaller, larger = sorted((model.width, model.data))
         self.ratio = 0.0 if math.isinf(larger) else self.smaller / larger
         self.slack = 1.0 if math.isinf(larger) else (larger - self.smaller) / larger
         # With no more modes than features and examples, every mode is learnt in the end and K has no bound.
         self.learns_all = self.modes <= self.smaller
         self.few_modes = self.learns_all and math.isfinite(self.modes)
-        self.log_bound = -math.log(slowest)
-        if isinstance(model.spectrum, PowerLaw) and 2 * self.smaller + 1 < self.modes:
-            # At this gain the first 2·min(N, P) modes are half learnt, and d can go no higher.
-            self.log_bound = min(self.log_bound, model.spectrum.b * math.log(2 * self.smaller + 1))
+        # Once 2·min(N, P) modes are half learnt d can go no higher, which bounds the gain.
+        self.log_bound = -max(math.log(slowest), model.spectrum.layout.log_level(2 * self.smaller + 1))
         scale = math.exp(4 * math.ceil(self.log_bound / 4 + 0.5))  # rounded, so that calls share their nodes
         self.rule = nodes(model.spectrum, scale)
         self.whole = band(self.rule)

@@ -11,7 +11,6 @@ from numerics.dmft.flow.losses import DIGITS, LATEST, final_losses
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import NotConverged
 from numerics.problem.model import Model
-from numerics.problem.spectra import Spectrum
 from numerics.results.curve import ensemble_average
 from numerics.validation import Floats
 
@@ -59,7 +58,7 @@ def _signs(closure: FlowClosure, weight_decay: float, ensemble: float) -> tuple[
     first = math.floor(-12 - math.log10(closure.trace + weight_decay))
     last = math.ceil(min(knee + DECADES_AFTER_ONSET, math.log10(100 / weight_decay if weight_decay else LATEST)))
     # A power law has no scale of its own before the onset; any other spectrum may turn in every decade.
-    eventful = -math.log10(closure.trace) - 1 if isinstance(closure.model.spectrum, Spectrum) else knee - 1
+    eventful = knee - 1 if closure.model.spectrum.layout.scale_free else -math.log10(closure.trace) - 1
     scanned: set[int] = set()
 
     @cache

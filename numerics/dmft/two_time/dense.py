@@ -8,9 +8,9 @@ from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.quadrature import nodes
 from numerics.dmft.two_time.orders import order_matrices, update_matrix
 from numerics.io.progress import track
+from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, steps_per_epoch
-from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.validation import Floats
 
 SETTLED = 1e-13
@@ -79,17 +79,13 @@ def _causal_inverse(lower: Floats) -> np.ndarray:
     return np.linalg.inv(lower.T).T
 
 
-def _modes(spectrum: PowerLaw | Spectrum, scale: float) -> Floats:
+def _modes(spectrum: AnySpectrum, scale: float) -> Floats:
     """Rows of λ, the number of modes with that λ, and their λw*². Infinitely many modes need a quadrature."""
-    if isinstance(spectrum, Spectrum):
-        values, power = spectrum.eigenvalues, spectrum.eigenvalues * spectrum.target**2
-    elif spectrum.modes is not None:
-        k = np.arange(1.0, spectrum.modes + 1)
-        values, power = k**-spectrum.b, k**-spectrum.a
-    else:
+    if spectrum.modes is None:
         rule = nodes(spectrum, scale)
         return np.column_stack([rule.eigenvalues, rule.multiplicity, rule.power])
-    return np.column_stack([values, np.ones_like(values), power])
+    eigenvalues, signal = spectrum.layout.leading(spectrum.modes)
+    return np.column_stack([eigenvalues, np.ones_like(eigenvalues), signal**2])
 
 
 def _fixed_point(update: Callable[..., list[Floats]], state: list[Floats]) -> list[Floats]:

@@ -49,3 +49,16 @@ def test_large_spectrum_is_compressed(K):
     exact = both_sums(eigenvalues, 1, eigenvalues * spectrum.target**2, K, K / 2)
     np.testing.assert_allclose(by_rule(spectrum, K, K / 2), exact, rtol=2e-13)
     assert nodes(spectrum, abs(K)).eigenvalues.size < 500
+
+
+@pytest.mark.parametrize(("a", "b", "modes"), [(2, 1000, None), (1000, 2, None), (2, 200, 100), (1 + 1e-9, 30, None)])
+def test_the_steepest_power_laws_keep_their_totals(a, b, modes):
+    rule = nodes(nm.PowerLaw(a, b, modes), 1e20)
+    exact = [zeta(s) - (zeta(s, modes + 1) if modes else 0) for s in (b, a)]
+    np.testing.assert_allclose([rule.multiplicity @ rule.eigenvalues, rule.power.sum()], exact, rtol=2e-13)
+
+
+@pytest.mark.parametrize(("a", "b"), [(1e6, 2), (2, 1001)])
+def test_steeper_power_laws_are_refused(a, b):
+    with pytest.raises(ValueError, match="limit of 1000"):
+        nm.PowerLaw(a, b)

@@ -4,7 +4,11 @@ from numpy.typing import ArrayLike
 
 from numerics.dmft.fixed_order.continuum import solve_continuum
 from numerics.dmft.fixed_order.responses import sgd_responses
-from numerics.dmft.flow.losses import solve_flow
+from numerics.dmft.fixed_order.stability import max_stable_lr
+from numerics.dmft.flow.closure import FlowClosure
+from numerics.dmft.flow.excess import flow_excess
+from numerics.dmft.flow.losses import LATEST, solve_flow
+from numerics.dmft.flow.minimum import flow_minimum, onset
 from numerics.dmft.flow.responses import flow_responses
 from numerics.dmft.sgd import solve_sgd
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
@@ -12,6 +16,8 @@ from numerics.problem.model import Model
 from numerics.results.curve import Curve
 from numerics.results.responses import Responses
 from numerics.validation import number
+
+__all__ = ["flow_excess", "lowest_flow_loss", "max_stable_lr", "onset_time", "responses", "solve"]
 
 
 def solve(model: Model, dynamics: Dynamics, at: ArrayLike, *, rtol: float = 1e-6, method: str = "auto") -> Curve:
@@ -31,3 +37,13 @@ def responses(model: Model, dynamics: Dynamics, p: ArrayLike, p2: ArrayLike | No
     if isinstance(dynamics, GradientFlow):
         return flow_responses(model, dynamics, p, p2)
     return sgd_responses(model, dynamics, p, p2)
+
+
+def lowest_flow_loss(model: Model, dynamics: GradientFlow, ensemble: float) -> tuple[float, float]:
+    """The time and value of the lowest test loss; the time is inf if no finite one does better than the final loss."""
+    return flow_minimum(model, dynamics.weight_decay, ensemble)
+
+
+def onset_time(model: Model, weight_decay: float = 0.0) -> float:
+    """The flow time by which the last mode that will ever be learnt is being learnt: r² at N = P."""
+    return onset(FlowClosure(model, weight_decay or 1 / LATEST))

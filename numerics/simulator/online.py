@@ -18,7 +18,7 @@ def fresh_examples(model: Model, problem: Draw, sgd: SGD, seed: np.random.SeedSe
     rng = np.random.default_rng(seed)
     members, _, width = problem.readouts.shape
     # An example enters only through its label and its features, which may take fewer random numbers than its modes.
-    mixing = np.linalg.qr(np.column_stack([problem.signal, *problem.readouts]), mode="r")
+    mixing = np.asarray(np.linalg.qr(np.column_stack([problem.signal, *problem.readouts]), mode="r"))
     signal, readouts = mixing[:, 0], np.array(np.split(mixing[:, 1:], members, axis=1))
     streams = 1 if sgd.shared_order else members
     noises = streams if model.shared_noise else members

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from numerics.io.progress import track
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, checked_times
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD
+from numerics.problem.sgd import SGD, dropped_batch
 from numerics.simulator.costs import affordable_cost
 from numerics.simulator.modes import stand_in
 from numerics.simulator.runs import Runs
@@ -63,7 +63,8 @@ def simulate(
     # Workers that are threads of this process must find the limit set, or they would lift it for one another.
     with threadpool_limits(1):
         rows = np.concatenate(_results(experiment, tasks, executor))
-    return Runs.from_rows(requested, rows.swapaxes(0, 1)[..., position])
+    notes = dropped_batch(model, dynamics) if isinstance(dynamics, SGD) else ()
+    return Runs.from_rows(requested, rows.swapaxes(0, 1)[..., position], notes, model, dynamics)
 
 
 def fitted_rank(model: Model, online: bool = False) -> int:

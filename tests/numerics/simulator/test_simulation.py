@@ -142,3 +142,8 @@ def test_one_member_and_one_trial_claim_no_more_than_they_know():
         runs.test(2)
     with pytest.raises(ValueError, match="members = 3"):
         runs.averaged.test(3)
+
+
+def test_a_dropped_batch_is_noted():
+    assert "drops its last 1 examples" in nm.simulate(MODEL, nm.SGD(0.2, 5, order="reshuffle"), 4, trials=1).notes[0]
+    assert nm.simulate(MODEL, SHUFFLED, 4, trials=1).notes == ()

@@ -66,7 +66,7 @@ def _listed(spectrum: AnySpectrum, skipped: int) -> Floats:
 
 def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
     """The same rows for the modes that are not listed, from panels of whole modes and one node for all faint ones."""
-    done = max(layout.listed, skipped)
+    done = float(max(layout.listed, skipped))
     if done >= layout.last:
         return np.empty((3, 0))
     if math.isinf(layout.last) and scale > 1e280:
@@ -87,7 +87,7 @@ def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
     return np.column_stack([table, [level, trace / level, power]])
 
 
-def _panel_edges(layout: Layout, done: int, log_faint: float) -> Floats:
+def _panel_edges(layout: Layout, done: float, log_faint: float) -> Floats:
     """Whole modes from `done` on, between which k and λ change by at most a factor e, and the power by e⁴.
 
     They end at the last mode or else, past every break, where the modes are faint and can be integrated over.

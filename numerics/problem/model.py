@@ -24,7 +24,9 @@ class Model:
 
     def __post_init__(self) -> None:
         if not isinstance(self.spectrum, AnySpectrum):
-            raise ValueError(f"spectrum must be a PowerLaw or a Spectrum, got {type(self.spectrum).__name__}")
+            raise ValueError(
+                f"spectrum must be a PowerLaw, a Spectrum or a FunctionSpectrum, got {type(self.spectrum).__name__}"
+            )
         object.__setattr__(self, "width", number("width", self.width, least=1, infinite=True))
         object.__setattr__(self, "data", number("data", self.data, least=1, infinite=True))
         object.__setattr__(self, "noise_std", number("noise_std", self.noise_std, least=0))

@@ -36,18 +36,19 @@ class Nodes:
 
 
 @lru_cache(maxsize=16)
-def nodes(spectrum: AnySpectrum, scale: float, skipped: int = 0) -> Nodes:
+def nodes(spectrum: AnySpectrum, scale: float, skipped: int = 0, *, fineness: int = 1) -> Nodes:
     """Nodes for summands such as f = 1/((1 + λK)(1 + λK')) with |K| ≤ `scale`, which may be inf for finite spectra.
 
     The first `skipped` modes are left out. The relative error is about 1e-14 for |arg K| ≤ 3π/4 and 1e-10 at 0.83π,
-    the far ends of a Talbot contour. The rule breaks down as K nears the negative real axis.
+    the far ends of a Talbot contour. The rule breaks down as K nears the negative real axis; with `fineness` times as
+    many nodes, K may come that many times nearer.
 
     >>> import numerics as nm
     >>> rule = nodes(nm.PowerLaw(a=2, b=1.5), 1e6)
     >>> print(f"{rule.power.sum():.12f} {math.pi**2 / 6:.12f}")
     1.644934066848 1.644934066848
     """
-    table = np.hstack([_listed(spectrum, skipped), _from_formula(spectrum.layout, scale, skipped)])
+    table = np.hstack([_listed(spectrum, skipped, fineness), _from_formula(spectrum.layout, scale, skipped, fineness)])
     in_tail = table[0] < TAIL_EDGE / scale
     table = np.hstack([table[:, ~in_tail], _compressed(table[:, in_tail], TAIL_POINTS)])
     table = np.ascontiguousarray(table[:, np.argsort(-table[0], kind="stable")])
@@ -56,15 +57,15 @@ def nodes(spectrum: AnySpectrum, scale: float, skipped: int = 0) -> Nodes:
 
 
 @lru_cache(maxsize=4)
-def _listed(spectrum: AnySpectrum, skipped: int) -> Floats:
+def _listed(spectrum: AnySpectrum, skipped: int, fineness: int) -> Floats:
     """Rows of eigenvalue, multiplicity and power. A mode with λ = 0 holds no power and drops out."""
     eigenvalues, signal = spectrum.layout.eigenvalues[skipped:], spectrum.layout.signal[skipped:]
     positive = eigenvalues > 0
     values, which = np.unique(eigenvalues[positive], return_inverse=True)
-    return _thinned(np.array([values, np.bincount(which), np.bincount(which, signal[positive] ** 2)]))
+    return _thinned(np.array([values, np.bincount(which), np.bincount(which, signal[positive] ** 2)]), fineness)
 
 
-def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
+def _from_formula(layout: Layout, scale: float, skipped: int, fineness: int) -> Floats:
     """The same rows for the modes that are not listed, from panels of whole modes and one node for all faint ones."""
     done = float(max(layout.listed, skipped))
     if done >= layout.last:
@@ -72,13 +73,13 @@ def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
     if math.isinf(layout.last) and scale > 1e280:
         raise ValueError(f"modes down to λ = 1/{scale:.3g} are past the range of floats; use an earlier time")
     log_faint = max(min(layout.log_level(1), -math.log(scale)) + LOG_FAINT, -LARGEST_LOG)
-    edges = _panel_edges(layout, done, log_faint)
+    edges = _panel_edges(layout, done, log_faint, fineness)
     k, count = sum_rule(edges)
     log_k = np.log(k)
     log_density = layout.log_density(log_k)
     log_eigenvalues, totals = log_density[0] - log_k, count / k * np.exp(log_density)
     faint = log_eigenvalues < log_faint
-    table = _thinned(np.array([np.exp(log_eigenvalues), count, totals[1]])[:, ~faint])
+    table = _thinned(np.array([np.exp(log_eigenvalues), count, totals[1]])[:, ~faint], fineness)
 
     trace, power = totals[:, faint].sum(axis=1) + (_totals_after(layout, edges[-1]) if math.isinf(layout.last) else 0)
     if not (trace or power):
@@ -87,10 +88,11 @@ def _from_formula(layout: Layout, scale: float, skipped: int) -> Floats:
     return np.column_stack([table, [level, trace / level, power]])
 
 
-def _panel_edges(layout: Layout, done: float, log_faint: float) -> Floats:
+def _panel_edges(layout: Layout, done: float, log_faint: float, fineness: int) -> Floats:
     """Whole modes from `done` on, between which k and λ change by at most a factor e, and the power by e⁴.
 
-    They end at the last mode or else, past every break, where the modes are faint and can be integrated over.
+    `fineness` divides the step in ln λ. The edges end at the last mode or else, past every break, where the modes are
+    faint and can be integrated over.
     """
     breaks = layout.breaks[layout.breaks > done]
     end = layout.last if math.isfinite(layout.last) else math.exp(LARGEST_LOG)
@@ -100,7 +102,8 @@ def _panel_edges(layout: Layout, done: float, log_faint: float) -> Floats:
     if math.isinf(layout.last):
         enough = (log_trace - log_k < log_faint) & (log_k >= math.log(breaks.max(initial=CONTINUUM)))
         end = math.exp(log_k[enough].min(initial=LARGEST_LOG))
-    levels = [log_k, np.maximum(log_trace - log_k, log_faint), (np.maximum(log_power, -LARGEST_LOG) - log_k) / 4]
+    log_eigenvalues = np.maximum(log_trace - log_k, log_faint)
+    levels = [log_k, fineness * log_eigenvalues, (np.maximum(log_power, -LARGEST_LOG) - log_k) / 4]
     panels_so_far = np.append(0, np.cumsum(np.abs(np.diff(levels)).max(axis=0)))
 
     stops = np.append(breaks, np.ceil(end))
@@ -131,10 +134,10 @@ def sum_rule(edges: Floats) -> tuple[Floats, Floats]:
     return np.append(exact, points), np.append(np.ones_like(exact), lengths * vectors[which, 0] ** 2)
 
 
-def _thinned(table: Floats) -> Floats:
-    """Keep at most two Gauss rules in each factor e of λ."""
+def _thinned(table: Floats, fineness: int) -> Floats:
+    """Keep at most two Gauss rules in each step of 1/`fineness` in ln λ."""
     table = table[:, np.argsort(table[0])]
-    starts = np.flatnonzero(np.diff(np.floor(np.log(table[0])))) + 1
+    starts = np.flatnonzero(np.diff(np.floor(fineness * np.log(table[0])))) + 1
     return np.hstack([_compressed(panel, PANEL_POINTS, log=True) for panel in np.split(table, starts, axis=1)])
 
 

@@ -21,9 +21,9 @@ WHOLE = 1e-14  # a count of modes this near to min(N, P) equals it
 
 
 class FlowClosure:
-    """The responses of one model, at frequencies with |ε| ≥ `slowest`."""
+    """The responses of one model, at frequencies with |ε| ≥ `slowest`. `fineness` is that of `nodes`."""
 
-    def __init__(self, model: Model, slowest: float) -> None:
+    def __init__(self, model: Model, slowest: float, fineness: int = 1) -> None:
         self.model, self.slowest = model, slowest
         self.modes = model.spectrum.layout.rank
         self.smaller, larger = sorted((model.width, model.data))
@@ -35,7 +35,7 @@ class FlowClosure:
         # Once 2·min(N, P) modes are half learnt d can go no higher, which bounds the gain.
         self.log_bound = -max(math.log(slowest), model.spectrum.layout.log_level(2 * self.smaller + 1))
         scale = math.exp(4 * math.ceil(self.log_bound / 4 + 0.5))  # rounded, so that calls share their nodes
-        self.rule = nodes(model.spectrum, scale)
+        self.rule = nodes(model.spectrum, scale, fineness=fineness)
         self.whole = band(self.rule)
         self.trace = float(self.rule.multiplicity @ self.rule.eigenvalues)
 
@@ -51,7 +51,7 @@ class FlowClosure:
         high = np.minimum(-np.log(epsilon), self.log_bound) + 0.01
         log_gain = high - 0.01
         for _ in range(ITERATIONS):
-            step = self._newton_step(self.whole, epsilon, np.exp(log_gain))
+            step = self.newton_step(self.whole, epsilon, np.exp(log_gain))
             if (settled := np.abs(step) < SETTLED_CORRECTION).all():
                 return np.exp(log_gain) * (1 + step)
             low, high = np.where(step > 0, log_gain, low), np.where(step < 0, log_gain, high)
@@ -64,7 +64,7 @@ class FlowClosure:
         angle = -np.angle(epsilon)
         gain = size * np.exp(1j * angle * np.minimum(1, np.abs(epsilon) * size))
         for _ in range(ITERATIONS):
-            step = self._newton_step(modes, epsilon, gain)
+            step = self.newton_step(modes, epsilon, gain)
             if np.abs(step).max() < SETTLED_CORRECTION:
                 return gain * (1 + step)
             step /= np.maximum(1, 2 * np.abs(step))
@@ -81,7 +81,7 @@ class FlowClosure:
         size = np.exp(np.interp(np.log(radius), np.log(ends), np.log([most, least])))
         return modes, self.complex_gain(modes, epsilon, size)
 
-    def _newton_step(self, modes: Band, epsilon: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    def newton_step(self, modes: Band, epsilon: np.ndarray, gain: np.ndarray) -> np.ndarray:
         """The step in log K towards R = 1 − d/min(N, P), where R is the smaller response."""
         H, J = filters(modes.eigenvalues, gain)
         R = self.responses(epsilon * gain)[self.model.data > self.model.width]

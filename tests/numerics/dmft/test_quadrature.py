@@ -62,3 +62,11 @@ def test_the_steepest_power_laws_keep_their_totals(a, b, modes):
 def test_steeper_power_laws_are_refused(a, b):
     with pytest.raises(ValueError, match="limit of 1000"):
         nm.PowerLaw(a, b)
+
+
+def test_a_finer_rule_reaches_nearer_the_negative_axis():
+    k, K = np.arange(1.0, 50_001), 1e5 * np.exp(0.98j * np.pi)
+    exact = both_sums(k**-1.5, 1, k**-2.0, K, 0)
+    for spectrum in (nm.PowerLaw(2, 1.5, k.size), nm.Spectrum(k**-1.5, k**-0.25)):
+        rule = nodes(spectrum, abs(K), fineness=16)
+        np.testing.assert_allclose(both_sums(rule.eigenvalues, rule.multiplicity, rule.power, K, 0), exact, rtol=1e-12)

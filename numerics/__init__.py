@@ -5,7 +5,7 @@ Read `problem` (what is asked), `solving` (the entry points) and `results`, then
 """
 
 from numerics import plots, schedules
-from numerics.dmft.fixed_order.stability import max_stable_lr
+from numerics.dmft.stable_rates import max_stable_lr
 from numerics.dmft.two_time.correlation import correlation
 from numerics.errors import Diverged, NotConverged
 from numerics.exponents import exponent

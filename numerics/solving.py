@@ -4,13 +4,13 @@ from numpy.typing import ArrayLike
 
 from numerics.dmft.fixed_order.continuum import solve_continuum
 from numerics.dmft.fixed_order.responses import sgd_responses
-from numerics.dmft.fixed_order.stability import max_stable_lr
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.excess import flow_excess
 from numerics.dmft.flow.losses import LATEST, solve_flow
 from numerics.dmft.flow.minimum import flow_minimum, onset
 from numerics.dmft.flow.responses import flow_responses
 from numerics.dmft.sgd import solve_sgd
+from numerics.dmft.stable_rates import max_stable_lr
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
 from numerics.problem.model import Model
 from numerics.results.curve import Curve

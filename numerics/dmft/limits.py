@@ -1,13 +1,37 @@
 """What the solvers of SGD say when a request is too long, or its loss too large."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from numerics.errors import Diverged
+from numerics.problem.sgd import SGD, flow_equivalent
 
 
 def require_finite(values: np.ndarray) -> None:
     if not np.isfinite(values).all():
         raise Diverged("the mean loss grows past the range of floats; lower lr, with max_stable_lr as a guide")
+
+
+def unstable(rate: float, limit: float) -> Diverged:
+    unit = 10 ** (math.floor(math.log10(limit)) - 2)
+    remedy = "lower lr or raise batch" if limit < rate else "this one resonates, so change lr or momentum"
+    return Diverged(
+        f"lr = {rate:g} is unstable: the mean loss grows exponentially. "
+        f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; {remedy}"
+    )
+
+
+def flow_advice(sgd: SGD, steps: int) -> str:
+    """The gradient flow that these steps tend to as the rate shrinks.
+
+    >>> flow_advice(SGD(0.1, 8, weight_decay=0.01, momentum=0.9), 1000)
+    'GradientFlow(weight_decay=0.001) at time 1000'
+    """
+    lr, momentum = (np.asarray(values)[:steps] if np.ndim(values) else values for values in (sgd.lr, sgd.momentum))
+    rate, decay = flow_equivalent(replace(sgd, lr=lr, momentum=momentum))
+    return f"GradientFlow({f'weight_decay={decay:g}' if decay else ''}) at time {rate * steps:g}"
 
 
 def duration(seconds: float) -> str:

@@ -1,96 +1,122 @@
 """Discrete SGD: choose a method, refuse what is too large, and check the error."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from numerics.dmft.fixed_order import joined
-from numerics.dmft.fixed_order.cycle import Cycle
-from numerics.dmft.fixed_order.late import FIRST_EPOCH
-from numerics.dmft.fixed_order.stability import is_stable, require_stable
-from numerics.dmft.limits import duration
+from numerics.dmft.fixed_order.cycle import Cycle, is_plain
+from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
+from numerics.dmft.fixed_order.stability import is_stable
+from numerics.dmft.random_order.losses import gram_curve, is_stream, training_for
+from numerics.dmft.random_order.run import Training
+from numerics.dmft.random_order.small_batch import small_batch_warnings
+from numerics.dmft.stable_rates import require_stable, require_stable_cycle
 from numerics.dmft.tolerance import Tolerance
 from numerics.dmft.two_time.dense import dense_losses
 from numerics.dmft.two_time.march import MOST_STEPS, march
-from numerics.errors import NotConverged
+from numerics.dmft.unused import with_unused_examples
+from numerics.errors import Diverged, NotConverged
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, steps_per_epoch
+from numerics.problem.sgd import SGD, dropped_batch, steps_per_epoch
 from numerics.results.curve import Curve
-from numerics.validation import Floats
 
-METHODS = ("auto", "circle", "contour", "march", "dense")
-# Up to this step the circle costs less than the proof that the contour may be used.
-ALWAYS_CIRCLE = 160
+METHODS = ("auto", "gram", "circle", "contour", "march", "dense")
 
 
 def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: str) -> Curve:
     """The losses after `steps` updates. docs/solvers.md describes the methods."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)} for SGD; got {method!r}")
-    last, tolerance = int(steps.max()), Tolerance.of(model, rtol)
-    cycle = _as_cycle(model, sgd, last)
-    if method == "dense":
-        losses, error = (values[:, steps] for values in dense_losses(model, sgd, last))
-    elif method == "march" or (method == "auto" and cycle is None):
-        if method == "auto" and sgd.order == "resample" and np.ndim(sgd.lr) == 0:
-            require_stable(Cycle.of(model, sgd), resample=True)
-        marched = march(model, sgd, last, tolerance)
-        method, losses, error = "march", marched.losses[:, steps], marched.error[:, steps]
-    elif cycle is None:
-        raise ValueError(f'method "{method}" needs order="fixed" and one constant lr; use method="auto"')
+    training, tolerance = training_for(model, sgd, int(steps.max()), rtol), Tolerance.of(model, rtol)
+    if method == "auto":
+        curve = _automatic(training, steps, tolerance)
+    elif method == "gram":
+        curve = _on_gram(training, steps, tolerance)
+    elif method in ("circle", "contour"):
+        curve = _on_cycle(training, steps, tolerance, method)
     else:
-        epochs, places = np.divmod(steps, cycle.period)
-        method, losses, error = solve_cycle(cycle, epochs.astype(float), places, tolerance, method)
-    return tolerance.curve(losses, error, steps, method, "step")
-
-
-def solve_cycle(
-    cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, method: str = "auto"
-) -> tuple[str, Floats, Floats]:
-    """The method used, and the losses and their errors at the steps T·`epochs` + `places`."""
-    T = cycle.period
-    steps = epochs * T + places
-    last, is_late = int(steps.max()), epochs >= FIRST_EPOCH
-    costs = {"circle": joined.circle_cost(T, last)}
-    if is_late.any() and method != "circle" and (method == "contour" or last > ALWAYS_CIRCLE):
-        costs["contour"] = joined.late_cost(T, epochs[is_late])
-    chosen = "contour" if method == "contour" and "contour" in costs else min(costs, key=costs.__getitem__)
-    if costs[chosen] > joined.MOST_PAIRS:
-        reach = int(2 * joined.MOST_PAIRS**0.5 / joined.OVERSAMPLING[0] / 1000) * 1000
-        remedy = 'method="auto"' if method == "circle" and T < 256 else "a larger batch or GradientFlow"
-        raise ValueError(
-            f"step {last} with {T} steps an epoch would take about {duration(costs[chosen] / joined.PAIRS_PER_SECOND)}"
-            f", which is past the limit; ask for at most {reach} steps, or use {remedy}"
-        )
-    require_stable(cycle)
-    if chosen == "contour":
-        try:
-            losses, error = joined.joined(cycle, epochs, places, tolerance)
-        except NotConverged:
-            if method == "contour" or costs["circle"] > joined.MOST_PAIRS:
-                raise
-        else:
-            # Near the edge of stability a slowly fading mode can spoil the first windows, which the circle reaches.
-            missed = ~tolerance.met(losses, error) & (steps <= joined.MOST_SWITCH_STEPS)
-            if method == "auto" and missed.any():
-                losses[:, missed], error[:, missed] = joined.early(cycle, steps[missed].astype(int), tolerance)
-            return chosen, losses, error
-    return "circle", *joined.early(cycle, steps.astype(int), tolerance)
+        curve = _on_matrices(training, steps, tolerance, method)
+    return replace(curve, warnings=small_batch_warnings(training, curve), notes=dropped_batch(model, sgd))
 
 
 def is_marched(model: Model, sgd: SGD) -> bool:
-    """Whether the solver has to pass through every step, which limits the length of a run."""
-    return sgd.order != "fixed" and steps_per_epoch(model, sgd) > 1
+    """Whether the solver has to pass through every step of later epochs, which limits the length of a run."""
+    constant = np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
+    return sgd.order == "fixed" and not is_stream(model, sgd) and not (constant and is_plain(sgd))
 
 
-def _as_cycle(model: Model, sgd: SGD, last: int) -> Cycle | None:
-    """The fixed-order, constant-rate problem with the same losses up to step `last`, if there is one."""
-    T = steps_per_epoch(model, sgd)
-    rates = np.atleast_1d(sgd.lr)[: max(last, 1)]
-    same_batches = sgd.order == "fixed" or T == 1 or (sgd.order == "reshuffle" and last < T)
-    if not same_batches or rates.min() != rates.max() or rates[0] == 0:
+def _automatic(training: Training, steps: np.ndarray, tolerance: Tolerance) -> Curve:
+    model, sgd, last = training.model, training.sgd, training.last
+    steady, random = _steady_cycle(training), _is_random(training)
+    if steady and (not random or last <= ALWAYS_CIRCLE or model.data == sgd.batch):
+        # A run that only begins like a fixed order at a constant rate need not be unstable where that is.
+        goes_on_alike = not is_marched(model, sgd) and _is_constant(sgd) and not random
+        if goes_on_alike or is_stable(Cycle.of(model, steady)) or not (random or last <= MOST_STEPS):
+            return _on_cycle(training, steps, tolerance, "auto")
+    if not random:
+        return _on_matrices(training, steps, tolerance, "march")
+    if last > MOST_STEPS:
+        return _on_gram(training, steps, tolerance)
+    if _is_constant(sgd) and (sgd.order != "reshuffle" or is_stream(model, sgd)):
+        require_stable(model, sgd, last)
+    # The march follows a growing loss step by step, and keeps smaller errors on a loss that falls to zero.
+    marched = partial(_on_matrices, training, steps, tolerance, "march")
+    try:
+        return gram_curve(training, steps, tolerance, marched)
+    except (Diverged, NotConverged, ValueError):
+        return marched()
+
+
+def _on_gram(training: Training, steps: np.ndarray, tolerance: Tolerance) -> Curve:
+    if not _is_random(training):
+        raise ValueError('method "gram" needs order="reshuffle" or "resample", or at most one epoch; use method="auto"')
+    if _is_constant(training.sgd):
+        require_stable(training.model, training.sgd, training.last)
+    return gram_curve(training, steps, tolerance)
+
+
+def _on_cycle(training: Training, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
+    if (steady := _steady_cycle(training)) is None:
+        raise ValueError(
+            f'method "{method}" needs order="fixed", one constant lr and momentum, and no nesterov, coupled_decay or '
+            'average; use method="auto"'
+        )
+    cycle = Cycle.of(training.model, steady)
+    epochs, places = np.divmod(steps, cycle.period)
+    require_affordable(cycle, epochs.astype(float), places, method)
+    require_stable_cycle(training.model, steady)
+    method, losses, error = solve_cycle(cycle, epochs.astype(float), places, tolerance, method)
+    return tolerance.curve(*with_unused_examples(training.model, steady, losses, error), steps, method, "step")
+
+
+def _on_matrices(training: Training, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
+    if method == "dense":
+        losses, error = dense_losses(training.model, training.sgd, training.last)
+    else:
+        marched = march(training.model, training.sgd, training.last, tolerance)
+        losses, error = marched.losses, marched.error
+    return tolerance.curve(losses[:, steps], error[:, steps], steps, method, "step")
+
+
+def _is_constant(sgd: SGD) -> bool:
+    return np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
+
+
+def _is_random(training: Training) -> bool:
+    """Whether no batch comes back as a batch. In its first epoch a fixed order is as random as any."""
+    model, sgd = training.model, training.sgd
+    return sgd.order != "fixed" or is_stream(model, sgd) or training.last <= steps_per_epoch(model, sgd)
+
+
+def _steady_cycle(training: Training) -> SGD | None:
+    """The fixed-order recipe at a constant rate that has the same losses up to the last step, if there is one."""
+    model, sgd = training.model, training.sgd
+    first_epoch = sgd.order == "reshuffle" and training.last < steps_per_epoch(model, sgd)
+    if not (sgd.order == "fixed" or model.data == sgd.batch or (first_epoch and not model.data % sgd.batch)):
         return None
-    cycle = Cycle.of(model, replace(sgd, lr=rates[0]))
-    # A run that only begins like this one need not be unstable where this one is.
-    parts_later = np.ndim(sgd.lr) > 0 or (sgd.order != "fixed" and T > 1)
-    return None if parts_later and last <= MOST_STEPS and not is_stable(cycle) else cycle
+    rates, momenta = training.schedule.values
+    if np.ptp(rates) or np.ptp(momenta) or not rates[0] or np.isinf(model.data):
+        return None
+    steady = replace(sgd, lr=rates[0], momentum=momenta[0], order="fixed")
+    return steady if is_plain(steady) else None

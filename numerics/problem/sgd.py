@@ -1,7 +1,7 @@
 """A recipe for SGD, and how it divides a data set into epochs."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,6 +111,16 @@ def steps_per_epoch(model: Model, sgd: SGD) -> int:
             'see the same examples; use order="reshuffle", or a batch that divides data'
         )
     return data // sgd.batch
+
+
+def data_in_use(model: Model, sgd: SGD) -> Model:
+    """The model with only the examples that are ever used, which a fixed order rounds down to whole batches.
+
+    For infinite data it is a set so large that no step reaches its end.
+    """
+    if sgd.order != "fixed" and math.isfinite(model.data):
+        return model
+    return replace(model, data=sgd.batch * steps_per_epoch(model, sgd))
 
 
 def dropped_batch(model: Model, sgd: SGD) -> tuple[str, ...]:

@@ -13,9 +13,9 @@ import numpy as np
 from numerics.dmft.compression import top_eigenvalue
 from numerics.dmft.fixed_order.cycle import Cycle
 from numerics.dmft.fixed_order.late import FIRST_EPOCH, window_of
+from numerics.dmft.fixed_order.losses import solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable, threshold
 from numerics.dmft.flow.losses import solve_flow
-from numerics.dmft.sgd import solve_cycle
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import Diverged, NotConverged
 from numerics.io.progress import track

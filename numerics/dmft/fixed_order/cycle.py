@@ -16,7 +16,7 @@ import numpy as np
 from numerics.dmft.compression import Measure, Rule, fine_rule
 from numerics.errors import NotConverged
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, steps_per_epoch
+from numerics.problem.sgd import SGD, data_in_use, steps_per_epoch
 from numerics.validation import Complexes, Floats
 
 CHUNK = 2**15
@@ -39,8 +39,10 @@ class Cycle:
 
     @classmethod
     def of(cls, model: Model, sgd: SGD) -> "Cycle":
-        rate = float(np.max(sgd.lr))
-        return cls(model, steps_per_epoch(model, sgd), rate, sgd.weight_decay, float(sgd.momentum), sgd.shared_order)
+        used, rate = data_in_use(model, sgd), float(np.max(sgd.lr))
+        return cls(
+            used, steps_per_epoch(model, sgd), rate, sgd.weight_decay, float(np.max(sgd.momentum)), sgd.shared_order
+        )
 
     def rule(self, epochs: float) -> Rule:
         return fine_rule(self.model.spectrum, self.lr, self.momentum, epochs * self.period)
@@ -48,6 +50,12 @@ class Cycle:
     def theta(self, q: Complexes) -> np.ndarray:
         """Θ at z = exp(−q)."""
         return self.lr / ((np.expm1(q) + self.lr * self.weight_decay) * (1 - self.momentum * np.exp(-q)))
+
+
+def is_plain(sgd: SGD) -> bool:
+    """Whether the optimiser is the one above. Without momentum, nesterov and coupled_decay change nothing."""
+    varied = sgd.nesterov or (sgd.coupled_decay and sgd.weight_decay > 0)
+    return not sgd.average and not (varied and np.any(sgd.momentum))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +121,9 @@ class Follower:
         strength = self.trace.eigenvalues.max() + self.trace.weights.sum() / min(model.width, model.data)
         shift = cycle.period * math.log(4 + 4 * cycle.lr * (strength + cycle.weight_decay))
         q = self._exponents(p[:, None] + shift)
-        branch = self.polish(Branch(p[:, None] + shift, q, cycle.theta(q), q[:, :1] ** 0, q**0, q, q), 1e-3)
+        ones, zeros = np.ones_like(q), np.zeros_like(q)
+        untrained = Branch(p[:, None] + shift, q, cycle.theta(q), R1=ones[:, :1], R3=ones, d=zeros, slope=zeros)
+        branch = self.polish(untrained, 1e-3)
         while shift > max(p.real.min(), floor):
             yield branch
             shift /= 5

@@ -41,7 +41,13 @@ def late_cost(period: int, epochs: Floats) -> float:
 def early(cycle: Cycle, steps: np.ndarray, tolerance: Tolerance) -> tuple[Floats, Floats]:
     """The circle, with as few points as meet the tolerance. It gives up once more points stop helping."""
     last, previous = max(int(steps.max()), 15), np.inf
-    for oversampling in OVERSAMPLING[(last < 100) + (last < 30 or tolerance.rtol < 1e-7) :]:
+    # Short runs and tight tolerances need more points for each step, so they skip the first attempts.
+    least = OVERSAMPLING[0]
+    if last < 30 or (last < 100 and tolerance.rtol < 1e-7):
+        least = OVERSAMPLING[2]
+    elif last < 100 or tolerance.rtol < 1e-7:
+        least = OVERSAMPLING[1]
+    for oversampling in (factor for factor in OVERSAMPLING if factor >= least):
         losses, error = (values[:, steps] for values in circle_losses(cycle, last, oversampling))
         worst = np.max(error / tolerance.scale(losses))
         if not tolerance.rtol < worst < previous / 2 or circle_cost(cycle.period, last, 2 * oversampling) > MOST_PAIRS:
@@ -158,7 +164,7 @@ def switch_epoch(cycle: Cycle, tolerance: Tolerance) -> tuple[int, float]:
 
 def _mismatch(cycle: Cycle, epoch: int, tolerance: Tolerance) -> float | None:
     """A bound on the relative size of what the contour misses from `epoch` on, or None if that is too much."""
-    T, steps, half = cycle.period, _overlap(cycle.period, epoch), tolerance.tightened(2)
+    T, steps, half = cycle.period, np.array(_overlap(cycle.period, epoch)), tolerance.tightened(2)
     window = int(window_of(np.array(epoch)))
     try:
         contour, _ = _window(cycle, steps // T * 1.0, steps % T, half, window, True, testing=True)
@@ -198,6 +204,6 @@ def _seams(cycle: Cycle, switch: int, tolerance: Tolerance) -> dict[int, float |
     return gaps
 
 
-def _overlap(period: int, epoch: int) -> np.ndarray:
+def _overlap(period: int, epoch: int) -> range:
     """The consecutive steps on which both methods must agree: long enough to hold a crest of any missed mode."""
-    return np.arange(epoch * period, epoch * period + max(epoch * period // 8, 8) + 1)
+    return range(epoch * period, epoch * period + max(epoch * period // 8, 8) + 1)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.dmft.fixed_order.continuum import Extrapolation, approximations
-from numerics.dmft.fixed_order.cycle import Cycle, Follower, transfer
+from numerics.dmft.fixed_order.cycle import Cycle, Follower, is_plain, transfer
 from numerics.dmft.fixed_order.stability import require_stable
 from numerics.errors import NotConverged
 from numerics.problem.dynamics import ContinuumSGD
@@ -31,8 +31,12 @@ def sgd_responses(model: Model, dynamics: SGD | ContinuumSGD, p: ArrayLike, p2: 
         values = _continuum(model, dynamics, pairs)
     else:
         cycle = Cycle.of(model, dynamics)
-        if np.ndim(dynamics.lr) or (dynamics.order != "fixed" and cycle.period > 1):
-            raise ValueError('responses in frequency need order="fixed" and a constant lr; use correlation instead')
+        random = np.isinf(model.data) or (dynamics.order != "fixed" and model.data != dynamics.batch)
+        if random or np.ndim(dynamics.lr) or np.ndim(dynamics.momentum) or not is_plain(dynamics):
+            raise ValueError(
+                'responses in frequency need order="fixed" on finite data, a constant lr and momentum, and no '
+                "nesterov, coupled_decay or average; use correlation instead"
+            )
         require_stable(cycle)
         values = _discrete(cycle, pairs)
     rows = values if np.iscomplexobj(both) else values.real

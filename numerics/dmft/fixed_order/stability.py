@@ -17,11 +17,9 @@ import numpy as np
 
 from numerics.dmft.compression import Measure, top_eigenvalue
 from numerics.dmft.fixed_order.cycle import Branch, Cycle, Follower, moments
+from numerics.dmft.limits import unstable
 from numerics.dmft.quadrature import sum_rule
-from numerics.errors import Diverged, NotConverged
-from numerics.problem.dynamics import checked_times
-from numerics.problem.model import Model
-from numerics.problem.sgd import SGD
+from numerics.errors import NotConverged
 from numerics.validation import Floats
 
 # Growth slower than this, in an epoch, passes for stable.
@@ -29,45 +27,17 @@ SLOWEST = 1e-6
 PRECISION, ZOOMS = 1e-4, 2
 
 
-def max_stable_lr(model: Model, sgd: SGD) -> float:
-    """The largest constant rate at which the mean loss does not grow exponentially, to about three digits.
-
-    The batch, order, momentum and weight decay are those of `sgd`, whose own rate plays no part. The order is
-    "fixed" or "resample": reshuffling has no criterion of this kind. With momentum and a fixed order, stable and
-    unstable bands of rates can alternate. This is then the first loss of stability met in strides of 10%.
-
-    >>> import numerics as nm
-    >>> print(f"{max_stable_lr(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(lr=0.1, batch=10**6)):.1f}")
-    2.0
-    """
-    if not isinstance(sgd, SGD):
-        raise ValueError(f"only SGD has a learning rate, got {sgd!r}")
-    checked_times(model, sgd, 0)
-    cycle = Cycle.of(model, sgd)
-    if sgd.order == "reshuffle" and cycle.period > 1:
-        raise ValueError(
-            'no stability criterion is known for order="reshuffle"; ask for "fixed" and "resample" as a guide'
-        )
-    return threshold(cycle, sgd.order == "resample")
+def require_stable(cycle: Cycle) -> None:
+    if not is_stable(cycle):
+        raise unstable(cycle.lr, threshold(cycle))
 
 
-def require_stable(cycle: Cycle, *, resample: bool = False) -> None:
-    if not is_stable(cycle, resample):
-        limit = threshold(cycle, resample)
-        unit = 10 ** (math.floor(math.log10(limit)) - 2)
-        remedy = "lower lr or raise batch" if limit < cycle.lr else "this one resonates, so change lr or momentum"
-        raise Diverged(
-            f"lr = {cycle.lr:g} is unstable: the mean loss grows exponentially. "
-            f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; {remedy}"
-        )
+def threshold(cycle: Cycle) -> float:
+    return _threshold(_essentials(replace(cycle, lr=1.0)))
 
 
-def threshold(cycle: Cycle, resample: bool = False) -> float:
-    return _threshold(_essentials(replace(cycle, lr=1.0)), resample)
-
-
-def is_stable(cycle: Cycle, resample: bool = False) -> bool:
-    return _is_stable(_essentials(cycle), resample)
+def is_stable(cycle: Cycle) -> bool:
+    return _is_stable(_essentials(cycle))
 
 
 def curvature_bound(cycle: Cycle) -> float:
@@ -89,23 +59,23 @@ def _safe_rate(cycle: Cycle, curvature: float) -> float:
 
 
 @lru_cache(maxsize=256)
-def _threshold(cycle: Cycle, resample: bool) -> float:
+def _threshold(cycle: Cycle) -> float:
     low = _safe_rate(cycle, curvature_bound(cycle))
     # With momentum the epoch can resonate with a mode, so the stable rates may have gaps; those are walked up to.
-    resonant = cycle.momentum > 0 and cycle.period > 1 and not resample
+    resonant = cycle.momentum > 0 and cycle.period > 1
     low, stride = (low * (1 - cycle.momentum), 1.1) if resonant else (low, 1.03)
-    while not is_stable(replace(cycle, lr=low), resample):
+    while not is_stable(replace(cycle, lr=low)):
         low /= 2
-    while is_stable(replace(cycle, lr=(high := low * stride)), resample):
+    while is_stable(replace(cycle, lr=(high := low * stride))):
         low, stride = high, stride if resonant else stride**2
     while high > low * (1 + PRECISION):
         middle = math.sqrt(low * high)
-        low, high = (middle, high) if is_stable(replace(cycle, lr=middle), resample) else (low, middle)
+        low, high = (middle, high) if is_stable(replace(cycle, lr=middle)) else (low, middle)
     return low
 
 
 @lru_cache(maxsize=1024)
-def _is_stable(cycle: Cycle, resample: bool) -> bool:
+def _is_stable(cycle: Cycle) -> bool:
     if (cycle.momentum == 0 or cycle.period == 1) and cycle.lr <= _safe_rate(cycle, curvature_bound(cycle)):
         return True  # every step is a contraction
     if cycle.lr * cycle.weight_decay >= 2:
@@ -113,7 +83,7 @@ def _is_stable(cycle: Cycle, resample: bool) -> bool:
     if cycle.lr > 4 * _safe_rate(cycle, top_eigenvalue(cycle.model.spectrum)):
         return False
     try:
-        return _resampled_is_stable(cycle) if resample else _fixed_is_stable(cycle)
+        return _fixed_is_stable(cycle)
     except NotConverged:  # the continuation met a singularity inside the circle
         return False
 
@@ -138,18 +108,6 @@ def _fixed_is_stable(cycle: Cycle) -> bool:
         return all(holds(np.linspace(*bracket, 9), zooms - 1) for bracket in brackets if np.ptp(bracket) > 1e-3)
 
     return holds(np.union1d(even, np.geomspace(10 * SLOWEST, even[1], 12, endpoint=False)), ZOOMS)
-
-
-def _resampled_is_stable(cycle: Cycle) -> bool:
-    """The responses are those of a full batch, and the minibatch loss feeds itself with a total gain below 1."""
-    angles, weights = _graded(10**5, 10**5 * (1 - cycle.momentum))
-    angles = np.pi * np.concatenate([[0], (angles - 0.5) / 10**5, [1]])
-    edge = _edge(replace(cycle, period=1), angles, np.zeros(1), np.ones(1))
-    if edge is None:
-        return False
-    branch, margin = edge
-    gain = np.abs(branch.R1[:, 0]) ** 2 * (1 / margin - 1) + np.abs(1 - branch.R1[:, 0]) ** 2
-    return bool((cycle.period - 1) * np.average(gain[1:-1], weights=weights) < 1)
 
 
 def _graded(last: int, widest: float) -> tuple[Floats, Floats]:

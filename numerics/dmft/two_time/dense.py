@@ -6,11 +6,12 @@ import numpy as np
 
 from numerics.dmft.limits import duration, require_finite
 from numerics.dmft.quadrature import nodes
-from numerics.dmft.two_time.orders import order_matrices, update_matrix
+from numerics.dmft.two_time.orders import averaged_diagonal, order_matrices, update_matrix
+from numerics.dmft.unused import with_unused_examples
 from numerics.io.progress import track
 from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, steps_per_epoch
+from numerics.problem.sgd import SGD, data_in_use
 from numerics.validation import Floats
 
 SETTLED = 1e-13
@@ -29,8 +30,8 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
             f"the dense equations would take about {duration(work / WORK_PER_SECOND)}, which is past their limit; "
             'use method="auto", or fewer steps or modes'
         )
-    size, N, P, T = steps + 1, model.width, model.data, steps_per_epoch(model, sgd)
-    order, theta = order_matrices(sgd.order, T, size), update_matrix(sgd, size)
+    size, N, P = steps + 1, model.width, data_in_use(model, sgd).data
+    order, theta = order_matrices(sgd.order, P / sgd.batch, size), update_matrix(sgd, size)
     modes = _modes(model.spectrum, 1 + theta.sum(axis=1).max())
     identity, ones, inv = np.eye(size), np.ones((size, size)), _causal_inverse
 
@@ -66,12 +67,17 @@ def dense_losses(model: Model, sgd: SGD, steps: int) -> tuple[Floats, Floats]:
         C0, _, Y = _fixed_point(correlate, [0 * ones] * 3)
         X = C0 + noise
         train = X + 2 * R02 @ R1 @ X / P + R02 @ data_noise(X, Y) @ R02.T / P
-        return [C0.diagonal() + model.noise_std**2, train.diagonal(), Y.diagonal()]
+        return [
+            averaged_diagonal(C0, sgd.average) + model.noise_std**2,
+            averaged_diagonal(train, sgd.average),
+            Y.diagonal(),
+        ]
 
     test, train, minibatch = sector(N, model.noise_std**2, True)
     cross, cross_train, _ = sector(np.inf, model.noise_std**2 * model.shared_noise, sgd.shared_order)
     losses = np.array([test, cross, train, cross_train, minibatch])
-    return losses, np.tile(10 * size * SETTLED * np.maximum.accumulate(losses.max(axis=0)), (5, 1))
+    error = np.tile(10 * size * SETTLED * np.maximum.accumulate(losses.max(axis=0)), (5, 1))
+    return with_unused_examples(model, sgd, losses, error)
 
 
 def _causal_inverse(lower: Floats) -> np.ndarray:

@@ -15,12 +15,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.dmft.compression import Measure, Rule, fine_rule
-from numerics.dmft.limits import duration, require_finite
+from numerics.dmft.limits import duration, flow_advice, require_finite
 from numerics.dmft.tolerance import Tolerance
-from numerics.dmft.two_time.orders import OrderMatrices, order_matrices, update_matrix
+from numerics.dmft.two_time.orders import OrderMatrices, averaged_diagonal, order_matrices, update_matrix
+from numerics.dmft.unused import with_unused_examples
 from numerics.io.progress import track
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, steps_per_epoch
+from numerics.problem.sgd import SGD, data_in_use
 from numerics.validation import Floats
 
 BLOCK = 64
@@ -73,13 +74,15 @@ def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
         raise ValueError(
             f"{steps} steps of two-time matrices would take about {duration(3 * (steps / 512) ** 3)} and "
             f"{3.5e-7 * steps**2:.2g} GB, past the limit of {MOST_STEPS} steps; "
-            'solve with order="fixed" and a constant lr, which reaches any step, or with GradientFlow'
+            f'solve with order="reshuffle", which reaches any step, or with {flow_advice(sgd, steps)}'
         )
-    size = steps + 1
-    theta, order = update_matrix(sgd, size), order_matrices(sgd.order, steps_per_epoch(model, sgd), size)
+    size, whole, model = steps + 1, model, data_in_use(model, sgd)
+    theta, order = update_matrix(sgd, size), order_matrices(sgd.order, model.data / sgd.batch, size)
     reach = np.abs(theta).sum(axis=1).max() or 1.0
     top_rate = float(np.max(sgd.lr)) or 1.0
-    fine = fine_rule(model.spectrum, top_rate, float(np.max(sgd.momentum)), max(steps, 1 / top_rate))
+    fine = fine_rule(
+        model.spectrum, top_rate * (1 + sgd.nesterov), float(np.max(sgd.momentum)), max(steps, 1 / top_rate)
+    )
     previous = np.full((5, size), np.inf)
     for count in NODE_COUNTS:
         if 4 * count * size * (size + BLOCK) > MOST_BYTES:
@@ -98,7 +101,7 @@ def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
         previous, error = losses, np.maximum(change, _neighbours(change)) + rounding
         if (tolerance.met(losses, error) | (error <= 4 * rounding).all(axis=0)).all():
             break
-    return Marched(losses, error, *matrices)
+    return Marched(*with_unused_examples(whole, sgd, losses, error), *matrices)
 
 
 def _neighbours(change: Floats) -> Floats:
@@ -137,9 +140,9 @@ def _solve(model: Model, sgd: SGD, rule: Rule, theta: Floats, order: OrderMatric
         _set_row(U, data_noise / P)
         own = trace * U[0, s, now] - D2[s, now] @ U[0, now, now] - D2[now, now] @ U[0, s, now]
         _set_row(C, C[s, now] + W[1, :, 0] + own)
-    train = X.diagonal(axis1=1, axis2=2) + ((D @ U - 2 * X) * D).sum(axis=2) / P
+    train = averaged_diagonal(X + (D @ U - 2 * X) @ D.T / P, sgd.average)
     X -= noise[:, None, None]
-    losses = np.vstack([X.diagonal(axis1=1, axis2=2) + model.noise_std**2, train, Y[0].diagonal()])
+    losses = np.vstack([averaged_diagonal(X, sgd.average) + model.noise_std**2, train, Y[0].diagonal()])
     return [losses, X, R1, R3, K]
 
 

@@ -23,12 +23,12 @@ class OrderMatrices:
     scatter: Floats
 
 
-def order_matrices(order: str, period: int, size: int) -> OrderMatrices:
-    """The matrices for `size` steps, with `period` = T steps in an epoch."""
-    epoch, place = np.divmod(np.arange(size), min(period, size))
+def order_matrices(order: str, period: float, size: int) -> OrderMatrices:
+    """The matrices for `size` steps, with `period` = T = P/B. An epoch has ⌊T⌋ steps."""
+    epoch, place = np.divmod(np.arange(size), int(min(period, size)))
     ones, identity = np.ones((size, size)), np.eye(size)
     if order == "fixed":
-        same_batch = float(period) * np.equal.outer(place, place)
+        same_batch = period * np.equal.outer(place, place)
         return OrderMatrices(same_batch, same_batch, 0 * ones)
     if order == "reshuffle":
         same_epoch = np.equal.outer(epoch, epoch)
@@ -37,11 +37,24 @@ def order_matrices(order: str, period: int, size: int) -> OrderMatrices:
 
 
 def update_matrix(sgd: SGD, size: int) -> Floats:
-    """Θ[s, t], the weight in w_s of the gradient of step t: Σ_j η_j β^(j−t) Π_{j<i<s} (1 − η_i γ) over t ≤ j < s."""
-    rates = sgd.lr if isinstance(sgd.lr, np.ndarray) else np.full(size, sgd.lr)
+    """Θ[s, t], the weight in w_s of the gradient of step t: the optimiser run on every unit gradient at once."""
+    rates, momenta = (np.resize(values, size - 1) for values in (sgd.lr, sgd.momentum))
+    inner, outer = (sgd.weight_decay, 0) if sgd.coupled_decay else (0, sgd.weight_decay)
     theta, velocity = np.zeros((size, size)), np.zeros(size)
-    for step, rate in enumerate(rates[: size - 1]):
-        velocity *= sgd.momentum
-        velocity[step] = 1
-        theta[step + 1] = (1 - rate * sgd.weight_decay) * theta[step] + rate * velocity
+    for step, (rate, momentum) in enumerate(zip(rates, momenta, strict=True)):
+        gradient = -inner * theta[step]
+        gradient[step] = 1
+        velocity = momentum * velocity + gradient
+        direction = gradient + momentum * velocity if sgd.nesterov else velocity
+        theta[step + 1] = (1 - rate * outer) * theta[step] + rate * direction
     return theta
+
+
+def averaged_diagonal(correlation: Floats, average: float) -> Floats:
+    """The losses of the averaged weights, from the correlation of the residuals at two steps (last two axes)."""
+    if not average:
+        return correlation.diagonal(axis1=-2, axis2=-1)
+    steps = np.arange(correlation.shape[-1])
+    shares = np.tril(average ** np.abs(steps[:, None] - steps))
+    shares[:, 1:] *= 1 - average  # the average starts at w₀, which keeps all the weight that is left
+    return ((shares @ correlation) * shares).sum(axis=-1)

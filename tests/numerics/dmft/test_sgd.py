@@ -80,18 +80,20 @@ def test_a_target_of_zero_leaves_only_the_noise():
 
 def test_the_fine_rule_keeps_the_whole_trace_when_it_splits_off_ringing_modes():
     rule = fine_rule(nm.PowerLaw(4, 2), 1.0, 0.99, 1e4)
-    assert np.isin(np.arange(1.0, 141) ** -2, rule.trace.eigenvalues).all()
+    np.testing.assert_allclose(rule.trace.eigenvalues[:140], np.arange(1.0, 141) ** -2, rtol=1e-14)
     assert [rule.trace.weights.sum(), rule.target.weights.sum()] == pytest.approx([math.pi**2 / 6, math.pi**4 / 90])
 
 
 @pytest.mark.parametrize(
     ("data", "sgd", "at", "method", "message"),
     [
-        (1024, nm.SGD(0.5, 48), 10, "auto", "use batch = 32 or 64"),
+        (1024, nm.SGD(0.5, 48, shared_order=False), 10, "auto", "does not divide"),
+        (1024, nm.SGD(0.5, 32), 100, "gram", "at most one epoch"),
+        (10**9, nm.SGD(0.1, 1), 10**12, "auto", 'order="reshuffle"'),
         (1024, nm.SGD(0.5, 32), 10, "fast", "method must be one of"),
         (1024, nm.SGD(0.5, 32), 10**6, "circle", r'about [\d.]+ hours.*at most \d+ steps.*method="auto"'),
-        (2**20, nm.SGD(0.5, 32), 10**9, "auto", r"about [\d.]+ days.*larger batch or GradientFlow"),
-        (1024, nm.SGD(0.5, 32, order="reshuffle"), 10**4, "auto", r"hours and \d+ GB.*constant lr.*GradientFlow"),
+        (2**20, nm.SGD(0.5, 32), 10**9, "auto", r"about [\d.]+ days.*reshuffle.*GradientFlow\(\) at time 5e\+08"),
+        (1024, nm.SGD([0.1, 0.3] * 5000, 32, 0.1, 0.5), 10**4, "auto", r"\d+ GB.*reshuffle.*=0.05\) at time 4000"),
         (1024, nm.SGD(0.5, 32), 2000, "dense", r"about \d+ hours"),
         (1024, nm.SGD(0.5, 32, order="resample"), 10, "circle", 'needs order="fixed"'),
     ],

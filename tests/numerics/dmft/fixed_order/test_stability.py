@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import numerics as nm
+from numerics.dmft.stable_rates import mean_field_limit
 
 SMALL = nm.Model(nm.PowerLaw(2, 1.5, 32), 16, 16)
 
@@ -38,9 +39,10 @@ def test_a_full_batch_is_limited_by_the_edge_of_marchenko_and_pastur():
 
 @pytest.mark.parametrize("order", ["fixed", "resample"])
 def test_one_pass_is_limited_by_the_gain_of_the_batch_noise(order):
-    """With 100 equal modes, a step multiplies the loss by (1 − η)² + η²·100/B."""
+    """With 100 equal modes, a step multiplies the loss by (1 − η)² + η²(100 + 1)/B. The theory drops the 1."""
     model = nm.Model(nm.Spectrum(np.ones(100), np.ones(100)), math.inf, 25 * 10**6)
-    assert nm.max_stable_lr(model, nm.SGD(1, 25, order=order)) == pytest.approx(2 / (1 + 4), rel=2e-3)
+    assert mean_field_limit(model, nm.SGD(1, 25, order=order)) == pytest.approx(2 / (1 + 100 / 25), rel=2e-3)
+    assert nm.max_stable_lr(model, nm.SGD(1, 25, order=order)) == pytest.approx(2 / (1 + 101 / 25), rel=3e-4)
 
 
 @pytest.mark.parametrize(
@@ -50,11 +52,13 @@ def test_one_pass_is_limited_by_the_gain_of_the_batch_noise(order):
         (math.inf, 24, nm.SGD(1, 8)),
         (1000, 3, nm.SGD(1, 1, momentum=0.9, weight_decay=0.05)),
         (16, 64, nm.SGD(1, 4, order="resample", momentum=0.5)),
+        (16, 16, nm.SGD(1, 4, order="reshuffle")),
+        (40, 26, nm.SGD(1, 4, 0.05, 0.6, "reshuffle", nesterov=True, coupled_decay=True)),
     ],
 )
 def test_the_marched_loss_grows_just_above_the_limit_and_not_just_below(width, data, sgd):
     model = nm.Model(SMALL.spectrum, width, data, 0.1)
-    limit = nm.max_stable_lr(model, sgd)
+    limit = mean_field_limit(model, sgd)
     below, above = (
         nm.solve(model, replace(sgd, lr=share * limit), range(301), rtol=0.01, method="march").test()
         for share in (0.98, 1.02)
@@ -98,7 +102,9 @@ def test_resampling_at_an_unstable_rate_is_diverged():
         nm.solve(SMALL, nm.SGD(1.5, 4, order="resample"), 20)
 
 
-@pytest.mark.parametrize("dynamics", [nm.GradientFlow(), nm.SGD(1, 4, order="reshuffle"), nm.SGD(1, 5)])
+@pytest.mark.parametrize(
+    "dynamics", [nm.GradientFlow(), nm.SGD(1, 4, 0, 0.5, nesterov=True), nm.SGD(1, 4, 0, [0, 0.5])]
+)
 def test_questions_with_no_answer_are_refused(dynamics):
-    with pytest.raises(ValueError, match=r"only SGD|no stability criterion|does not divide"):
+    with pytest.raises(ValueError, match=r"only SGD|no stability criterion|no single limit"):
         nm.max_stable_lr(SMALL, dynamics)

@@ -1,0 +1,69 @@
+"""The largest stable rate of SGD in any order, and the refusal of a larger one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from numerics.dmft.fixed_order import stability as fixed
+from numerics.dmft.fixed_order.cycle import Cycle, is_plain
+from numerics.dmft.gram.weights import one_pass
+from numerics.dmft.limits import unstable
+from numerics.dmft.random_order import stability as random
+from numerics.dmft.random_order.losses import is_stream
+from numerics.dmft.random_order.small_batch import one_pass_limit
+from numerics.problem.dynamics import checked_times
+from numerics.problem.model import Model
+from numerics.problem.sgd import SGD, steps_per_epoch
+
+# With fewer epochs than this, a reshuffled run follows any growth from one epoch to the next, and needs no proof.
+FEW_EPOCHS = 30
+
+
+def max_stable_lr(model: Model, sgd: SGD) -> float:
+    """The largest constant rate at which the mean loss does not grow exponentially, to about three digits.
+
+    It is the lower of two limits: the mean-field theory's, and the exact one for one pass over Gaussian features, which
+    is the lower at small batches. The batch, order, momentum and weight decay are those of `sgd`, whose own rate plays
+    no part. With momentum, an epoch can resonate with a mode, so that stable and unstable bands of rates alternate.
+    In a fixed order this is then the first loss of stability met in strides of 10%.
+
+    >>> import numerics as nm
+    >>> online = nm.Model(nm.PowerLaw(2, 1.5, modes=1000), width=math.inf, data=math.inf)
+    >>> print(f"{max_stable_lr(online, nm.SGD(lr=0.1, batch=8)):.2f}")
+    1.57
+    """
+    if not isinstance(sgd, SGD):
+        raise ValueError(f"only SGD has a learning rate, got {sgd!r}")
+    checked_times(model, sgd, 0)
+    if np.ptp(sgd.momentum):
+        raise ValueError("a momentum schedule has no single limit; ask for one constant momentum at a time")
+    sgd = replace(sgd, lr=1.0, momentum=float(np.max(sgd.momentum)), average=0.0)
+    return mean_field_limit(model, sgd, one_pass_limit(model, sgd))
+
+
+def mean_field_limit(model: Model, sgd: SGD, ceiling: float = math.inf) -> float:
+    """The theory's own limit, or `ceiling` if that is lower."""
+    if sgd.order != "fixed" or is_stream(model, sgd):
+        return random.threshold(model, replace(sgd, lr=min(ceiling, float(sgd.lr))), ceiling)
+    if not is_plain(sgd):
+        raise ValueError(
+            'no stability criterion is known for order="fixed" with nesterov or coupled_decay; use order="reshuffle"'
+        )
+    return min(ceiling, fixed.threshold(Cycle.of(model, sgd)))
+
+
+def require_stable_cycle(model: Model, sgd: SGD) -> None:
+    if not fixed.is_stable(Cycle.of(model, sgd)):
+        raise unstable(float(sgd.lr), max_stable_lr(model, sgd))
+
+
+def require_stable(model: Model, sgd: SGD, last: int) -> None:
+    """For a constant rate in a random order, or in the first epoch of a fixed one."""
+    if not is_stream(model, sgd):
+        epochs = last / steps_per_epoch(model, sgd)
+        if epochs <= 1:
+            model = one_pass(model)
+        elif epochs < FEW_EPOCHS and random.is_stable(model, replace(sgd, order="resample")):
+            return
+    if not random.is_stable(model, sgd):
+        raise unstable(float(sgd.lr), max_stable_lr(model, sgd))

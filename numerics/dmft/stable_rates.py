@@ -1,5 +1,6 @@
 """The largest stable rate of SGD in any order, and the refusal of a larger one."""
 
+import math
 from dataclasses import replace
 
 import numpy as np

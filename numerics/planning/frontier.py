@@ -2,67 +2,35 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.dmft.fixed_order.cycle import Cycle
-from numerics.dmft.fixed_order.stability import is_stable
-from numerics.dmft.flow.closure import FlowClosure
-from numerics.dmft.flow.losses import LATEST
-from numerics.dmft.flow.minimum import onset
-from numerics.dmft.sgd import is_marched
 from numerics.errors import Diverged
 from numerics.io.progress import track
 from numerics.planning.landscape import Candidate, Landscape
-from numerics.planning.search import LEAST_WIDTH, descend, survey, width_range
+from numerics.planning.plans import Plan, Point
+from numerics.planning.search import LEAST_WIDTH, descend, survey, top_eigenvalue, width_range
+from numerics.planning.shapes import shape_of
+from numerics.planning.training import Training
+from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
-from numerics.problem.sgd import LAST_STEP, SGD, flow_equivalent, steps_per_epoch
-from numerics.problem.spectra import PowerLaw, Spectrum
+from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
+from numerics.results.curve import Curve
+from numerics.solving import max_stable_lr, onset_time
 from numerics.validation import Floats, count, number, vector
 
 MOST_COMPUTE, MOST_CHOICES, MOST_DATA = 1e60, 200, 1e30
+MOST_WIDTH_PER_EXAMPLE = 1e9
 ROWS = 10  # of a frontier that leads up to one budget
 # The slowest approach to a final loss, as u^-1/2, is within 1e-4 of it this many onset times later.
 AFTER_ONSET = 1e8
-MARCHED_STEPS = 128
 HALVINGS = 6
 
 
-@dataclass(frozen=True)
-class Point:
-    """The best way to spend at most `compute`. `edges` names the choices that sit on the edge of the search."""
-
-    compute: float
-    width: int
-    ensemble: int
-    steps: int
-    weight_decay: float
-    loss: float
-    edges: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Plan:
-    """`frontier` has a point for each budget, ascending, and `floor` is the lowest loss with unlimited compute.
-
-    `enough` is the cheapest plan whose loss less σ² is `within` the floor's, or None if no budget gets there.
-    """
-
-    frontier: tuple[Point, ...]
-    floor: float
-    enough: Point | None
-    warnings: tuple[str, ...] = ()
-
-    @property
-    def best(self) -> Point:
-        """The plan for the largest budget."""
-        return self.frontier[-1]
-
-
 def plan(
-    spectrum: PowerLaw | Spectrum,
+    spectrum: AnySpectrum,
     sgd: SGD,
     *,
     data: float,
@@ -70,6 +38,7 @@ def plan(
     noise_std: float = 0.0,
     shared_noise: bool = True,
     flow: bool = True,
+    schedule: str | None = None,
     widths: ArrayLike | None = None,
     ensembles: ArrayLike | None = None,
     weight_decays: ArrayLike | None = None,
@@ -78,29 +47,36 @@ def plan(
 ) -> Plan:
     """Minimise the test loss over width N, ensemble size E, steps s and weight decay, subject to E·N·B·s ≤ compute.
 
-    `sgd` gives the rate and the batch. With `flow` its losses are those of gradient flow at u = ηs/(1 − β), which
-    leaves out SGD's noise and is far quicker. `compute` is a list of budgets, or one budget for a frontier that leads
-    up to it; by default the frontier leads up to `enough`. `widths`, `ensembles` and `weight_decays` restrict a
-    choice to the values listed.
+    `sgd` gives the rate and the batch. With `flow` its losses are those of gradient flow at u = Ση/(1 − β), which
+    leaves out SGD's noise and is far quicker. A `schedule`, named as in `numerics.schedules`, peaks at that rate and
+    spans each run, whatever its length. `data=math.inf` plans one pass.
+
+    `compute` is a list of budgets, or one budget for a frontier that leads up to it; by default the frontier leads up
+    to `enough`. `widths`, `ensembles` and `weight_decays` restrict a choice to the values listed.
     """
-    model = Model(spectrum, math.inf, number("data", data, least=1), noise_std, shared_noise=shared_noise)
-    within = number("within", within, above=0)
+    model = Model(spectrum, math.inf, data, noise_std, shared_noise=shared_noise)
+    within, budgets = number("within", within, above=0), _choices("compute", compute, whole=False)
+    if math.isinf(model.data) and budgets is None:
+        raise ValueError("with infinite data more compute always pays; give compute, or a finite data")
+    training = _training(model, sgd, flow, schedule)
+    # With infinite data only the budget limits the sizes.
+    richest = float(budgets[-1]) if budgets is not None and math.isinf(model.data) else MOST_COMPUTE
     landscape = Landscape(
-        model,
-        sgd,
-        flow,
+        training,
         _choices("widths", widths, whole=True),
         _choices("ensembles", ensembles, whole=True),
         _choices("weight_decays", weight_decays, whole=False),
-        _last_step(model, sgd, flow, max_steps),
+        _last_step(training, max_steps),
+        max(LEAST_WIDTH, np.ceil(min(MOST_WIDTH_PER_EXAMPLE * model.data, richest))),
     )
+    if sgd.lr >= (edge := 2 * (1 + sgd.momentum) / top_eigenvalue(landscape)):
+        raise Diverged(f"lr = {sgd.lr:g} is unstable at any width and batch; lower it to well under {edge:.3g}")
     cheapest = width_range(landscape)[0] * sgd.batch * (1 if landscape.ensembles is None else landscape.ensembles[0])
-    budgets = _choices("compute", compute, whole=False)
     if budgets is not None and not cheapest <= budgets[0] <= budgets[-1] <= MOST_COMPUTE:
         raise ValueError(f"compute must lie between {cheapest:g}, one step of the smallest model, and {MOST_COMPUTE:g}")
 
     unlimited = _stable(descend(landscape, math.inf, survey(landscape, [math.inf])[0]))
-    enough = _enough(landscape, unlimited, within, cheapest)
+    enough = _enough(landscape, (1 + within) * unlimited.excess, cheapest, richest)
     if budgets is None or np.asarray(compute).ndim == 0:
         top = float(budgets[0]) if budgets is not None else 10.0 ** math.ceil(math.log10(_cost(landscape, enough)))
         decades = max(1, int(math.log10(top / (cheapest * LEAST_WIDTH**2))))
@@ -111,21 +87,54 @@ def plan(
     frontier = tuple(
         _point(landscape, budget, candidate) for budget, candidate in zip(budgets, candidates, strict=True)
     )
-    floor = min(landscape.loss(unlimited), frontier[-1].loss)
+    floor = min(_loss(training, unlimited), frontier[-1].loss)
     if flow and max_steps is None:  # the search has a last step, and unlimited compute has none
-        floor = min(floor, landscape.loss(replace(unlimited, steps=math.inf)))
+        floor = min(floor, _loss(training, replace(unlimited, steps=math.inf)))
     reached = enough.excess <= (1 + within) * unlimited.excess
     cheap = _point(landscape, _cost(landscape, enough), enough) if reached else None
-    return Plan(frontier, floor, cheap, _warnings(model, sgd, frontier[-1]) if flow else ())
+    best = _curve(training, candidates[-1])
+    return Plan(frontier, floor, cheap, (*best.warnings, *_instability(training, frontier[-1])), best.notes)
 
 
-def _warnings(model: Model, sgd: SGD, best: Point) -> tuple[str, ...]:
+def _training(model: Model, sgd: SGD, flow: bool, schedule: str | None) -> Training:
+    if not isinstance(sgd, SGD) or last_step(sgd) < LAST_STEP or callable(schedule):
+        raise ValueError(
+            "a plan chooses the length of the run, so it needs SGD(lr, batch) with a constant rate and momentum; "
+            'name any schedule of the rate, as in schedule="cosine"'
+        )
+    if sgd.weight_decay:
+        raise ValueError("the plan chooses the weight decay; to fix it, pass weight_decays and leave SGD's at 0")
+    if flow and sgd.average:
+        raise ValueError("an average of the weights acts on SGD's noise, which gradient flow lacks; pass flow=False")
+    if model.data < sgd.batch or MOST_DATA < model.data < math.inf:
+        raise ValueError(f"data must lie between the batch, {sgd.batch}, and {MOST_DATA:g}; got {model.data:g}")
+    if not flow:
+        steps_per_epoch(model, sgd)
+    return Training(model, sgd, flow, shape_of(schedule))
+
+
+def _last_step(training: Training, max_steps: int | None) -> float:
+    """The last step that the search looks at."""
+    if max_steps is not None:
+        return float(count("max_steps", max_steps))
+    if training.shape and not training.flow:
+        raise ValueError("SGD with a schedule costs time for every epoch; give max_steps, or plan under gradient flow")
+    settled = min(AFTER_ONSET * onset_time(training.model), 1e250) / float(training.time(1))
+    if math.isinf(training.model.data):
+        settled = MOST_COMPUTE
+    return float(math.ceil(min(settled, 1e300 if training.flow else LAST_STEP)))
+
+
+def _instability(training: Training, best: Point) -> tuple[str, ...]:
     """Gradient flow never diverges, so it can advise a run that SGD cannot follow."""
-    period = min(round(model.data / sgd.batch), LAST_STEP)
-    advised = replace(model, width=best.width, data=period * sgd.batch)
+    sgd = replace(training.sgd, weight_decay=best.weight_decay, order="resample")
+    advised = replace(training.model, width=best.width, data=np.rint(training.model.data))
     with suppress(ValueError):  # too many modes ring to tell
-        if not is_stable(Cycle(advised, period, float(sgd.lr), best.weight_decay, sgd.momentum)):
-            return (f"SGD would diverge in the best plan at lr = {sgd.lr:g}; lower lr, raise batch, or use --sgd",)
+        if training.flow and sgd.lr > (limit := max_stable_lr(advised, sgd)):
+            return (
+                f"SGD would diverge in the best plan at lr = {sgd.lr:g}; lower lr to under {limit:.2g}, raise batch, "
+                "or plan with SGD's own losses",
+            )
     return ()
 
 
@@ -138,29 +147,10 @@ def _choices(name: str, values: ArrayLike | None, *, whole: bool) -> Floats | No
     return np.unique(choices.round()) if whole else choices
 
 
-def _last_step(model: Model, sgd: SGD, flow: bool, max_steps: int | None) -> float:
-    """Check how the model is to be trained, and return the last step that the search looks at."""
-    if not isinstance(sgd, SGD) or isinstance(sgd.lr, np.ndarray):
-        raise ValueError("a plan needs SGD(lr, batch) with a constant rate, to turn compute into training time")
-    if sgd.weight_decay:
-        raise ValueError("the plan chooses the weight decay; to fix it, pass weight_decays and leave SGD's at 0")
-    if not sgd.batch <= model.data <= MOST_DATA:
-        raise ValueError(f"data must lie between the batch, {sgd.batch}, and {MOST_DATA:g}; got {model.data:g}")
-    closure = FlowClosure(model, 1 / LATEST)
-    if sgd.lr >= (edge := 2 * (1 + sgd.momentum) / closure.rule.eigenvalues[0]):
-        raise Diverged(f"lr = {sgd.lr:g} is unstable at any width and batch; lower it to well under {edge:.3g}")
-    last = math.ceil(min(AFTER_ONSET * onset(closure) / flow_equivalent(sgd)[0], 1e300))
-    if not flow:
-        steps_per_epoch(model, sgd)
-        last = min(last, MARCHED_STEPS if is_marched(model, sgd) else LAST_STEP)
-    return float(last if max_steps is None else count("max_steps", max_steps))
-
-
-def _enough(landscape: Landscape, unlimited: Candidate, within: float, cheapest: float) -> Candidate:
+def _enough(landscape: Landscape, goal: float, cheapest: float, richest: float) -> Candidate:
     """Bisect on the budget for the cheapest plan near the floor. If there is none, return the best at the largest."""
-    goal = (1 + within) * unlimited.excess
-    top = min(MOST_COMPUTE, landscape.last_step * landscape.sgd.batch * float(width_range(landscape)[-1]) * 1e9)
-    budgets = (cheapest * 10.0 ** np.arange(math.log10(top / cheapest))).tolist()
+    top = min(richest, landscape.last_step * landscape.training.sgd.batch * float(width_range(landscape)[-1]) * 1e9)
+    budgets = [*(cheapest * 10.0 ** np.arange(math.log10(top / cheapest))).tolist(), top]
     seeds = survey(landscape, budgets)
     index = next((i for i, found in enumerate(seeds) if min(found).excess <= 1.1 * goal), len(budgets) - 1)
     while (best := descend(landscape, budgets[index], seeds[index])).excess > goal:
@@ -169,7 +159,7 @@ def _enough(landscape: Landscape, unlimited: Candidate, within: float, cheapest:
     while index and (cheaper := descend(landscape, budgets[index - 1], seeds[index - 1])).excess <= goal:
         best, index = cheaper, index - 1
     low, high = budgets[max(index - 1, 0)], budgets[index]
-    for _ in range(HALVINGS if landscape.flow else HALVINGS // 2):
+    for _ in range(HALVINGS if landscape.training.flow else HALVINGS // 2):
         middle = math.sqrt(low * high)
         candidate = descend(landscape, middle, [replace(best, steps=best.steps * math.sqrt(middle / high))])
         low, high, best = (low, middle, candidate) if candidate.excess <= goal else (middle, high, best)
@@ -183,7 +173,15 @@ def _stable(candidate: Candidate) -> Candidate:
 
 
 def _cost(landscape: Landscape, candidate: Candidate) -> float:
-    return float(candidate.ensemble * candidate.width * landscape.sgd.batch * candidate.steps)
+    return float(candidate.ensemble * candidate.width * landscape.training.sgd.batch * candidate.steps)
+
+
+def _curve(training: Training, candidate: Candidate) -> Curve:
+    return training.curve(candidate.width, candidate.weight_decay, candidate.steps)
+
+
+def _loss(training: Training, candidate: Candidate) -> float:
+    return float(_curve(training, candidate).test(candidate.ensemble)[0])
 
 
 def _point(landscape: Landscape, compute: float, candidate: Candidate) -> Point:
@@ -200,4 +198,4 @@ def _point(landscape: Landscape, compute: float, candidate: Candidate) -> Point:
         if listed is not None and listed.size > 1 and value in (listed[0], listed[-1]) and value > least
     )
     sizes = int(candidate.width), int(candidate.ensemble), int(candidate.steps)
-    return Point(float(compute), *sizes, float(candidate.weight_decay), landscape.loss(candidate), edges)
+    return Point(float(compute), *sizes, float(candidate.weight_decay), _loss(landscape.training, candidate), edges)

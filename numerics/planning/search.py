@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from numerics.dmft.quadrature import nodes
 from numerics.io.progress import track
 from numerics.planning.landscape import Candidate, Landscape
+from numerics.planning.training import Training
 from numerics.validation import Floats
 
 # The mean-field theory says little about fewer features than this.
 LEAST_WIDTH = 8.0
-MOST_WIDTH_PER_EXAMPLE = 1e9
 # The descent multiplies and divides the width by each of these in turn, and the weight decay by their squares.
 FLOW_STRIDES, SGD_STRIDES = 2 ** (0.5 ** np.arange(7)), 2 ** (0.5 ** np.arange(3))
 # A move must gain this share of the loss, so that the descent does not wander on a plateau.
@@ -26,24 +25,35 @@ def width_range(landscape: Landscape) -> Floats:
     """The widths that may be chosen, or the two ends of their range."""
     if landscape.widths is not None:
         return landscape.widths
-    return np.array([LEAST_WIDTH, math.ceil(MOST_WIDTH_PER_EXAMPLE * landscape.model.data)], dtype=float)
+    return np.array([LEAST_WIDTH, landscape.most_width], dtype=float)
+
+
+def top_eigenvalue(landscape: Landscape) -> float:
+    return math.exp(landscape.training.model.spectrum.layout.log_level(1))
 
 
 def survey(landscape: Landscape, budgets: Sequence[float]) -> list[list[Candidate]]:
     """For each budget, the best points of a coarse grid."""
-    landscape = replace(landscape, flow=True)
-    widths, data = width_range(landscape), landscape.model.data
-    if landscape.widths is None:
-        ratios = 10 ** np.append(np.arange(-30, 2, 0.5), np.arange(2, 10))
-        widths = np.unique(np.round(data * ratios).clip(*widths))
-        if math.isinf(budgets[-1]):  # a large ensemble of narrow models can beat one of infinite width
-            widths = np.append(widths[widths <= 10 * max(data, LEAST_WIDTH)], math.inf)
+    landscape = replace(landscape, training=replace(landscape.training, flow=True))
     found = [
-        landscape.best(width, decay, budgets, span, 12)
-        for width in track(widths, "survey")
+        landscape.best(width, decay, budgets, span, 12, rough=True)
+        for width in track(_widths(landscape, unlimited=math.isinf(budgets[-1])), "survey")
         for decay, span in _decays(landscape)
     ]
     return [_best_of_each_kind(candidates) for candidates in zip(*found, strict=True)]
+
+
+def _widths(landscape: Landscape, *, unlimited: bool) -> Floats:
+    """The widths to survey: two a decade, and one a decade far beyond the number of examples."""
+    if landscape.widths is not None:
+        return landscape.widths
+    data, (least, most) = landscape.training.model.data, width_range(landscape)
+    if math.isinf(data):  # nothing is overfitted, so the widest model is the best
+        return np.array([math.inf]) if unlimited else np.geomspace(least, most, 2 + int(2 * math.log10(most))).round()
+    ratios = 10 ** np.append(np.arange(-30, 2, 0.5), np.arange(2, 10))
+    widths = np.unique(np.round(data * ratios).clip(least, most))
+    # A large ensemble of narrow models can beat one of infinite width.
+    return np.append(widths[widths <= 10 * max(data, least)], math.inf) if unlimited else widths
 
 
 def _best_of_each_kind(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -57,12 +67,14 @@ def _best_of_each_kind(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def _decays(landscape: Landscape) -> Iterator[tuple[float, tuple[float, float]]]:
     """The weight decays to survey, each with the steps at which it differs both from none and from its final state."""
-    whole, lr = (1.0, landscape.last_step), float(landscape.sgd.lr)
+    whole, lr = (1.0, landscape.last_step), float(landscape.training.sgd.lr)
     if landscape.weight_decays is not None:
         yield from ((decay, whole) for decay in landscape.weight_decays)
         return
     yield 0.0, whole
-    top = nodes(landscape.model.spectrum, 1.0).eigenvalues[0]
+    if math.isinf(landscape.training.model.data):
+        return
+    top = top_eigenvalue(landscape)
     for decay in top / 10.0 ** np.arange(math.log10(max(10, top * lr * landscape.last_step / 100))):
         yield decay, (0.2 / (lr * decay), 19 / (lr * decay))
 
@@ -71,6 +83,11 @@ def descend(landscape: Landscape, budget: float, seeds: Sequence[Candidate]) -> 
     """The best of the local minima that a compass search reaches from the promising `seeds`."""
     least = min(seeds).excess
     best = min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
+    return _polished(landscape, budget, _merged(landscape, budget, best))
+
+
+def _merged(landscape: Landscape, budget: float, best: Candidate) -> Candidate:
+    """One wide model in place of an ensemble, if that is as good."""
     if landscape.widths is not None or landscape.ensembles is not None or not 1 < best.ensemble < math.inf:
         return best
     # At large widths the loss depends on little but E·N, and the descent can stall in that valley.
@@ -80,16 +97,20 @@ def descend(landscape: Landscape, budget: float, seeds: Sequence[Candidate]) -> 
 
 
 def _descend(landscape: Landscape, budget: float, seed: Candidate) -> Candidate:
-    strides, gain, density = (FLOW_STRIDES, FLOW_GAIN, 100) if landscape.flow else (SGD_STRIDES, SGD_GAIN, 24)
+    training = landscape.training
+    strides, gain = (FLOW_STRIDES, FLOW_GAIN) if training.flow else (SGD_STRIDES, SGD_GAIN)
 
-    def tried(width: float, decay: float, steps: float, reach: float = NEARBY, density: int = density) -> Candidate:
-        return landscape.best(width, decay, [budget], (steps / reach, steps * reach), density)[0]
+    def tried(width: float, decay: float, steps: float, reach: float = NEARBY) -> Candidate:
+        span = (steps / reach, steps * reach)
+        return landscape.best(width, decay, [budget], span, _density(training), rough=training.is_costly)[0]
 
-    best = tried(seed.width, seed.weight_decay, seed.steps)
+    # With no budget to stop it, SGD's noise can put the best step far from the flow's.
+    anywhere = math.isinf(budget) and training.is_costly and training.shape is None
+    best = tried(seed.width, seed.weight_decay, seed.steps, math.inf if anywhere else NEARBY)
     # SGD may be unstable where gradient flow does best, and more features steady it.
-    while math.isinf(best.excess) and not landscape.flow:
+    while math.isinf(best.excess) and not training.flow:
         wider = max(_neighbours(landscape.widths, best.width, 2), default=0)
-        if not best.width < wider <= min(budget / landscape.sgd.batch, width_range(landscape)[-1]):
+        if not best.width < wider <= min(budget / training.sgd.batch, width_range(landscape)[-1]):
             return best
         best = tried(wider, seed.weight_decay, seed.steps)
     seen: set[tuple[float, float, float]] = set()
@@ -104,7 +125,30 @@ def _descend(landscape: Landscape, budget: float, seed: Candidate) -> Candidate:
                         break
             else:
                 break
-    return min(best, tried(best.width, best.weight_decay, best.steps, 10 ** (1 / density), 30 * density))
+    if training.is_costly:
+        return best
+    return min(best, _closer(landscape, budget, best, 10 ** (1 / _density(training)), 60))
+
+
+def _density(training: Training) -> int:
+    """How many steps in a decade are compared."""
+    return 100 if training.flow or training.is_costly else 24
+
+
+def _polished(landscape: Landscape, budget: float, best: Candidate) -> Candidate:
+    """The best step, from solved losses in place of interpolated ones."""
+    if not landscape.training.is_costly or math.isinf(best.excess):
+        return best
+    if landscape.training.shape:  # each length is a run of its own
+        return _closer(landscape, budget, best, 1.2, 1)
+    wide = _closer(landscape, budget, best, 1.4, 9)
+    return min(wide, _closer(landscape, budget, wide, 1.06, 9))
+
+
+def _closer(landscape: Landscape, budget: float, at: Candidate, reach: float, between: int) -> Candidate:
+    """The best of the steps a factor `reach` on either side, and of that many between them."""
+    span, density = (at.steps / reach, at.steps * reach), (between + 0.5) / math.log10(reach**2)
+    return landscape.best(at.width, at.weight_decay, [budget], span, density)[0]
 
 
 def _moves(landscape: Landscape, at: Candidate, stride: float) -> Iterator[tuple[float, float]]:
@@ -117,7 +161,7 @@ def _moves(landscape: Landscape, at: Candidate, stride: float) -> Iterator[tuple
     if landscape.weight_decays is not None or at.weight_decay:
         yield from ((at.width, decay) for decay in _neighbours(landscape.weight_decays, at.weight_decay, stride**2))
     if landscape.weight_decays is None:
-        yield at.width, 0.0 if at.weight_decay else (stride - 1) / (float(landscape.sgd.lr) * at.steps)
+        yield at.width, 0.0 if at.weight_decay else (stride - 1) / (float(landscape.training.sgd.lr) * at.steps)
     yield at.width, at.weight_decay
 
 

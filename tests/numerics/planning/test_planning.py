@@ -82,7 +82,7 @@ def test_momentum_speeds_the_flow_up():
         (SGD, {"compute": np.nan}, "compute"),
         (SGD, {"data": inf}, "finite"),
         (SGD, {"data": 4}, "batch"),
-        (SGD, {"data": 30, "flow": False}, "divide"),
+        (SGD, {"data": 30.5, "flow": False}, "whole number"),
         (SGD, {"widths": np.arange(1, 1000)}, "limit"),
         (SGD, {"ensembles": [0]}, "ensembles"),
         (nm.SGD(0.1, 8, weight_decay=0.1), {}, "weight_decays"),

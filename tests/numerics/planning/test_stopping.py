@@ -99,6 +99,6 @@ def test_continuum_sgd_stops_at_the_best_time():
     assert stop.at == pytest.approx(losses.argmin() / 20, abs=0.05)
 
 
-def test_a_shuffled_run_past_the_solver_s_reach_is_refused():
+def test_a_stop_past_the_last_step_that_can_be_counted_is_refused():
     with pytest.raises(nm.NotConverged, match="GradientFlow"):
-        nm.best_stop(nm.Model(TASK, 4096, 4096), nm.SGD(0.1, 32, order="reshuffle"))
+        nm.best_stop(nm.Model(TASK, 1e14, 1e14), nm.SGD(0.1, 32, order="reshuffle"))

@@ -101,3 +101,51 @@ def test_a_failed_save_keeps_the_old_figure(tmp_path):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call(nm.solve(MODEL, nm.GradientFlow(), 0))
+
+
+def colors(ax):
+    return [line.get_color() for line in ax.lines]
+
+
+def test_an_ordered_family_darkens_in_order_and_its_train_losses_follow():
+    family = {f"$N = {n}$": nm.solve(nm.Model(MODEL.spectrum, n, 16), nm.GradientFlow(), X) for n in (4, 8, 16, 32)}
+    ax = plots.loss(family, which="train", ax=plots.loss(family))
+    lightness = [np.dot(matplotlib.colors.to_rgb(color), [0.2, 0.7, 0.1]) for color in colors(ax)[:4]]
+    assert np.all(np.diff(lightness) < 0)
+    assert colors(ax)[4:] == colors(ax)[:4]
+    assert [line.get_linestyle() for line in ax.lines] == ["-"] * 4 + ["--"] * 4
+    assert legend(ax) == list(family)
+
+
+def test_a_star_marks_the_best_stop_only_where_there_is_one():
+    curve, stop = nm.solve(MODEL, nm.GradientFlow(), X), nm.best_stop(MODEL, nm.GradientFlow())
+    assert plots.loss(curve, stop=stop).lines[1].get_xydata().tolist() == [[stop.at, stop.loss]]
+    assert plots.loss(curve, stop=True).lines[1].get_xydata().tolist() == [
+        [X[curve.test().argmin()], min(curve.test())]
+    ]
+    assert len(plots.loss(nm.solve(MODEL, nm.GradientFlow(), [0.1, 1]), stop=True).lines) == 1
+
+
+def test_the_plan_s_figure_shows_width_and_steps():
+    plan = nm.plan(MODEL.spectrum, nm.SGD(0.1, 4), data=16, widths=[8, 16], weight_decays=0, compute=[1e3, 1e5])
+    drawn = {line.get_label(): list(line.get_ydata()) for line in plots.frontier(plan).figure.axes[1].lines}
+    assert drawn["width $N$"] == [point.width for point in plan.frontier]
+    assert drawn["steps $s$"] == [point.steps for point in plan.frontier]
+
+
+@pytest.mark.parametrize("crowded", ["never", "before", "after"])
+def test_a_legend_leaves_a_crowded_panel(tmp_path, crowded):
+    figure, (ax,) = plots.panels()
+    ax.plot([0, 1], [0, 1], label="rising")
+    grid = np.reshape(np.meshgrid(*[np.linspace(0, 1, 30)] * 2), (2, -1))
+    if crowded == "before":
+        ax.scatter(*grid)
+    plots.legend(ax)
+    if crowded == "after":
+        ax.plot(*grid, "o")
+    plots.save(figure, tmp_path / "figure.png")
+    figure.draw_without_rendering()
+    box = ax.get_legend().get_window_extent()
+    assert legend(ax) == ["rising"]
+    assert box.overlaps(ax.bbox) == (crowded == "never")
+    assert figure.bbox.contains(*box.min)

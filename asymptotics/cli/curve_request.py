@@ -1,42 +1,80 @@
 """The request that the flags of `solve` and `simulate` make."""
 
-import inspect
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from asymptotics.cli import options
+from asymptotics.cli import options, recipes
 
 if TYPE_CHECKING:
     from numerics.problem.dynamics import Dynamics
     from numerics.problem.model import Model
 
-SGD_FLAGS = ("lr", "batch", "weight_decay", "momentum", "order", "shared_order")
-SCHEDULE_FLAGS = ("warmup_steps", "decay_steps", "final")
 MOST_LOSSES = 10**6
+EVERY_EPOCH_UNTIL = 200
 
 
 @dataclass(frozen=True)
 class Request:
-    """`given` is the JSON `input`, with every default filled in."""
+    """`given` is the JSON `input`, with every default filled in. `epochs` is `at` in epochs, if it was given so."""
 
     model: "Model"
     dynamics: "Dynamics"
     at: list[float]
+    epochs: list[float] | None
     ensembles: list[float]
     given: dict[str, Any]
 
 
 def read_request(flags: Mapping[str, Any]) -> Request:
-    """Check every flag that the two commands share, before any work is done."""
-    import numerics as nm
-    from numerics.io.files import require_file
+    """Check every flag that the two commands share, before any work is done.
+
+    Any flag that only SGD has selects SGD, --epoch-time selects continuum SGD, and the rest is gradient flow.
+    """
     from numerics.problem.dynamics import checked_times
+    from numerics.problem.sgd import steps_per_epoch
     from numerics.validation import number
 
+    _check_outputs(flags)
+    model, given = options.build_model(flags)
+    times, in_epochs = _times(flags)
+    phases = {name: flags[name] for name in recipes.SCHEDULE_FLAGS if flags[name] is not None}
+    if phases and not flags["schedule"]:
+        raise ValueError(f"{recipes.flag_for(next(iter(phases)))} needs a --schedule")
+    epochs = None
+    dynamics: Dynamics
+    if flags.get("epoch_time") is None and (recipes.selects_sgd(flags) or in_epochs):
+        settings = recipes.sgd_settings(flags)
+        steady = recipes.build_sgd(settings | {"momentum": 0.0})
+        if in_epochs and math.isinf(model.data):
+            raise ValueError("infinite data has no epochs; give --at in steps")
+        length = steps_per_epoch(model, steady) if in_epochs else 1
+        at = list(dict.fromkeys(checked_times(model, steady, [time * length for time in times]).tolist()))
+        epochs = [step / length for step in at] if in_epochs else None
+        steps = max(*at, 1)
+        rates = recipes.scheduled_rates(flags["schedule"], settings["lr"], steps, phases)
+        dynamics = recipes.build_sgd(settings, steps, rates)
+    else:
+        dynamics = recipes.continuous_dynamics(flags)
+        settings = asdict(dynamics)
+        at = list(dict.fromkeys(checked_times(model, dynamics, times).tolist()))
+    if flags["plot"] and not any(0 < time < math.inf for time in at):
+        raise ValueError("--plot has a log axis and needs a time between 0 and inf in --at")
+    ensembles = options.parse_numbers("--ensemble", flags["ensemble"] or ["1"])
+    ensembles = [number("ensemble", size, least=1, infinite=True) for size in dict.fromkeys(ensembles)]
+    if len(at) * len(ensembles) > MOST_LOSSES:
+        raise ValueError(f"--at and --ensemble make more than {MOST_LOSSES} losses; list fewer")
+    given |= {"dynamics": type(dynamics).__name__, **settings, "schedule": flags["schedule"], **phases}
+    return Request(model, dynamics, at, epochs, ensembles, given | {"at": at, "ensemble": ensembles})
+
+
+def _check_outputs(flags: Mapping[str, Any]) -> None:
+    from numerics.io.files import require_file
+    from numerics.plots import metadata_for
+
     if flags["plot"]:
-        nm.plots.metadata_for(flags["plot"])
+        metadata_for(flags["plot"])
     if flags["csv"]:
         require_file(flags["csv"])
     for name in ("csv", "plot"):
@@ -44,49 +82,21 @@ def read_request(flags: Mapping[str, Any]) -> Request:
             raise ValueError(f"--{name} would overwrite the spectrum {flags['spectrum']}; name another file")
     if flags["csv"] and flags["plot"] and flags["csv"].resolve() == flags["plot"].resolve():
         raise ValueError(f"--csv and --plot both name {flags['csv']}; give each its own file")
-    spectrum = options.build_spectrum(flags["a"], flags["b"], flags["modes"], flags["spectrum"])
-    sizes = {name: flags[name] for name in ("width", "data", "noise_std", "shared_noise")}
-    model = nm.Model(spectrum, **sizes)
-
-    chosen: dict[str, Any] = {name: flags.get(name) for name in (*SGD_FLAGS, "epoch_time")}
-    if flags["schedule"] and chosen["lr"] is None:
-        chosen["lr"] = options.DEFAULT_LR
-    dynamics = options.build_dynamics(**chosen)
-    short = flags["schedule"] or getattr(dynamics, "order", "fixed") != "fixed"
-    times = options.parse_numbers("--at", flags["at"] or [options.SHORT_RUN if short else options.LONG_RUN])
-    at = list(dict.fromkeys(checked_times(model, dynamics, times).tolist()))
-    if flags["plot"] and not any(0 < time < math.inf for time in at):
-        raise ValueError("--plot has a log axis and needs a time between 0 and inf in --at")
-    ensembles = options.parse_numbers("--ensemble", flags["ensemble"] or ["1"])
-    ensembles = [number("ensemble", size, least=1, infinite=True) for size in dict.fromkeys(ensembles)]
-    if len(at) * len(ensembles) > MOST_LOSSES:
-        raise ValueError(f"--at and --ensemble make more than {MOST_LOSSES} losses; list fewer")
-
-    shape = {name: flags[name] for name in SCHEDULE_FLAGS if flags[name] is not None}
-    given = options.spectrum_input(spectrum, flags["spectrum"]) | sizes
-    given |= {"dynamics": type(dynamics).__name__, **asdict(dynamics), "schedule": flags["schedule"], **shape}
-    if flags["schedule"]:
-        dynamics = replace(dynamics, lr=_rates(flags["schedule"], chosen["lr"], max(at), shape))
-    elif shape:
-        raise ValueError(f"{_flag(next(iter(shape)))} needs a --schedule")
-    return Request(model, dynamics, at, ensembles, given | {"at": at, "ensemble": ensembles})
 
 
-def _rates(schedule: str, lr: float, steps: int, shape: dict[str, Any]) -> Any:
-    from numerics import schedules
+def _times(flags: Mapping[str, Any]) -> tuple[list[float], bool]:
+    """The times asked for, and whether they count epochs."""
+    from numerics.validation import number
 
-    name = schedule.lower().replace("-", "_")
-    if name not in schedules.__all__:
-        raise ValueError(f"--schedule must be one of {', '.join(schedules.__all__)}; got {schedule!r}")
-    build = getattr(schedules, name)
-    taken = inspect.signature(build).parameters
-    for key in SCHEDULE_FLAGS:
-        if key in shape and key not in taken:
-            raise ValueError(f"--schedule {schedule} takes no {_flag(key)}")
-        if key not in shape and key in taken and taken[key].default is inspect.Parameter.empty:
-            raise ValueError(f"--schedule {schedule} needs {_flag(key)}")
-    return build(lr, max(steps, 1), **shape)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    if flags["epochs"] is not None:
+        if flags["at"]:
+            raise ValueError("--epochs takes the place of --at; give one, or list the epochs as in --at 1,5,10ep")
+        last = number("epochs", flags["epochs"], above=0)
+        if last <= EVERY_EPOCH_UNTIL:
+            return [*range(math.ceil(last)), last], True
+        return [0, *map(round, options.parse_numbers("--epochs", [f"1:{last}"])[:-1]), last], True
+    if flags["at"]:
+        return options.parse_times(flags["at"])
+    shuffled = flags["torch"] or (flags["order"] or "fixed").lower() != "fixed"
+    short = shuffled or flags["schedule"] or isinstance(recipes.sgd_settings(flags)["momentum"], list)
+    return options.parse_times([options.SHORT_RUN if short else options.LONG_RUN])

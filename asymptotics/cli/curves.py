@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from asymptotics.cli.curve_request import Request
-from asymptotics.cli.output import print_table, to_json
+from asymptotics.cli.output import print_remarks, print_table, to_json
 
 
 def report(request: Request, result: Any, spread: str, flags: Mapping[str, Any], **settings: Any) -> None:
@@ -16,25 +16,32 @@ def report(request: Request, result: Any, spread: str, flags: Mapping[str, Any],
     values, spreads = (_losses(source, request.ensembles) for source in (result, getattr(result, spread)))
     columns, spread_columns = _columns(values), _columns(spreads)
     given = request.given | settings
+    clock = {"at": request.at} | ({"epoch": request.epochs} if request.epochs else {})
+    remarks = {"warnings": getattr(result, "warnings", ()), "notes": result.notes}
     with together():
         if flags["csv"]:
             extra = {f"{name}_{spread}": column for name, column in spread_columns.items()}
-            _write_csv(flags["csv"], {"at": request.at, **columns, **extra})
+            _write_csv(flags["csv"], {**clock, **columns, **extra})
         if flags["plot"]:
             _draw(flags["plot"], request, result)
     if flags["as_json"]:
-        print(to_json(given, {"at": request.at, **values, spread: spreads}))
+        print(to_json(given, {**clock, **values, spread: spreads, **remarks}))
         return
 
     def cell(name: str, row: int) -> str:
         value, uncertainty = columns[name][row], spread_columns[name][row]
         return f"{value:.6g}" if spread == "error" else f"{value:.4g} ± {uncertainty:.1e}"
 
+    times = ({"epoch": request.epochs} if request.epochs else {}) | {result.unit: request.at}
     print_table(
-        [result.unit, *(name.replace("_", " E=") for name in columns)],
-        ([_text(at), *(cell(name, row) for name in columns)] for row, at in enumerate(request.at)),
+        [*times, *(name.replace("_", " E=") for name in columns)],
+        (
+            [*map(_text, moment), *(cell(name, row) for name in columns)]
+            for row, moment in enumerate(zip(*times.values(), strict=True))
+        ),
         _title(given),
     )
+    print_remarks(**remarks)
 
 
 def _losses(source: Any, ensembles: list[float]) -> dict[str, Any]:
@@ -56,7 +63,7 @@ def _title(given: dict[str, Any]) -> str:
     shown = [
         f"{name}={_text(value)}"
         for name, value in given.items()
-        if name not in ("dynamics", "at", "ensemble") and (value is False or (value and value is not True))
+        if name not in ("dynamics", "at", "ensemble") and (not value if name.startswith("shared_") else value)
     ]
     return f"{given['dynamics']}: {', '.join(shown)}"
 
@@ -76,7 +83,14 @@ def _draw(path: Path, request: Request, result: Any) -> None:
     figure, axes = plots.panels(2)
     try:
         for which, ax in zip(("test", "train"), axes, strict=True):
-            plots.loss(result, ensemble=request.ensembles, which=which, ax=ax)
+            plots.loss(
+                result,
+                ensemble=request.ensembles,
+                which=which,
+                epochs=bool(request.epochs),
+                stop=which == "test",
+                ax=ax,
+            )
         plots.save(figure, path)
     finally:
         pyplot.close(figure)

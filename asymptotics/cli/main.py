@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from asymptotics.cli import balance, derive, expand, fit, plan, simulate, solve, verify
+from asymptotics.cli import balance, derive, expand, fit, plan, simulate, solve, tune, verify
 from asymptotics.cli.output import say
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app.command()(verify.verify)
 app.command()(derive.derive)
 # A formula may start with a minus sign, which is not a flag.
 app.command(context_settings={"ignore_unknown_options": True})(expand.expand)
-for command in (balance.balance, solve.solve, simulate.simulate, plan.plan, fit.fit):
+for command in (balance.balance, solve.solve, simulate.simulate, plan.plan, tune.tune, fit.fit):
     app.command()(command)
 
 

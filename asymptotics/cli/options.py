@@ -1,20 +1,20 @@
-"""The flags that describe a problem, shared by `solve`, `simulate` and `plan`, and what is built from them."""
+"""The flags that describe a problem, shared by `solve`, `simulate`, `plan` and `tune`, and how their text is read."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 if TYPE_CHECKING:
-    from numerics.problem.dynamics import Dynamics
+    from numerics.problem.model import Model
     from numerics.problem.spectra import PowerLaw, Spectrum
 
 DEFAULT_A, DEFAULT_B, DEFAULT_LR, DEFAULT_BATCH = 2.0, 1.5, 0.1, 32
 MOST_POINTS = 100_000
-# A schedule or a shuffled order has no short cut to late steps.
+EPOCH_UNIT = r"\s*ep(?:ochs?)?\b"
 LONG_RUN, SHORT_RUN = "0,1:1e6", "0,1:256:9"
 
 A = Annotated[float | None, Option("--a", help=f"Target exponent: λ_k w_k² = k^-a.  [default: {DEFAULT_A:g}]")]
@@ -27,21 +27,40 @@ SpectrumFile = Annotated[
     ),
 ]
 Width = Annotated[float, Option("--width", help="Random features N.")]
-Data = Annotated[float, Option("--data", help="Training examples P.")]
+Data = Annotated[float, Option("--data", help="Training examples P; with inf, SGD makes one pass.")]
 NoiseStd = Annotated[float, Option("--noise-std", help="Standard deviation σ of the label noise.")]
 SharedNoise = Annotated[bool, Option(help="Whether the members of an ensemble see the same label noise.")]
 
 Lr = Annotated[float | None, Option("--lr", help=f"SGD's learning rate η, or its peak.  [default: {DEFAULT_LR:g}]")]
 Batch = Annotated[
-    float | None, Option("--batch", help=f"SGD's batch size B, a divisor of P.  [default: {DEFAULT_BATCH}]")
+    float | None,
+    Option("--batch", help=f"SGD's batch size B. A short last batch is dropped.  [default: {DEFAULT_BATCH}]"),
 ]
 WeightDecay = Annotated[float, Option("--weight-decay", help="Weight decay γ.")]
-Momentum = Annotated[float | None, Option("--momentum", help="SGD's momentum β.  [default: 0]")]
+Momentum = Annotated[
+    str | None,
+    Option(
+        "--momentum",
+        metavar="LIST",
+        help="SGD's momentum β. A list such as 0.95,0.85,0.95 is a schedule, joined by straight lines from the first "
+        "step to the last.  [default: 0]",
+    ),
+]
+Nesterov = Annotated[bool, Option("--nesterov", help="Use Nesterov's momentum.")]
+CoupledDecay = Annotated[bool, Option("--coupled-decay", help="Pass the weight decay through the momentum.")]
+Average = Annotated[float, Option("--average", help="Report the losses of w̄ ← αw̄ + (1 − α)w, with this α.")]
+Torch = Annotated[
+    bool,
+    Option("--torch", help="Rates and decays are those of torch.optim.SGD on nn.MSELoss, and the data is reshuffled."),
+]
 Order = Annotated[str | None, Option("--order", help="SGD's order: fixed, reshuffle or resample.  [default: fixed]")]
 SharedOrder = Annotated[bool, Option(help="Whether the members of an ensemble see SGD's batches in the same order.")]
 Schedule = Annotated[
     str | None,
     Option("--schedule", help="warmup, linear, cosine or warmup-stable-decay; it ends at the last step of --at."),
+]
+Shape = Annotated[
+    str | None, Option("--schedule", help="constant, warmup, linear, cosine or warmup-stable-decay, over each run.")
 ]
 WarmupSteps = Annotated[int | None, Option("--warmup-steps", help="Steps over which the schedule rises to --lr.")]
 DecaySteps = Annotated[int | None, Option("--decay-steps", help="Steps over which warmup-stable-decay falls.")]
@@ -54,8 +73,12 @@ At = Annotated[
         "--at",
         metavar="LIST",
         help="Steps of SGD, or times of gradient flow: 0,10,1e3,inf, or FIRST:LAST[:COUNT] for a log-spaced range."
+        " A list that ends in ep, as in 1,2.5,10ep, counts epochs."
         f"  [default: {LONG_RUN}; with a schedule or a shuffled order, {SHORT_RUN}]",
     ),
+]
+Epochs = Annotated[
+    float | None, Option("--epochs", help="Run SGD for this many epochs, and report at their ends, in place of --at.")
 ]
 Ensemble = Annotated[
     list[str] | None, Option("--ensemble", metavar="LIST", help="Ensemble sizes, such as 1,4,inf.  [default: 1]")
@@ -81,34 +104,13 @@ def spectrum_input(spectrum: "PowerLaw | Spectrum", file: Path | None) -> dict[s
     return {**exponents, "modes": spectrum.modes or math.inf, "spectrum": file}
 
 
-def build_dynamics(
-    lr: float | None = None,
-    batch: float | None = None,
-    weight_decay: float = 0.0,
-    momentum: float | None = None,
-    order: str | None = None,
-    shared_order: bool = True,
-    epoch_time: float | None = None,
-) -> "Dynamics":
-    """Any flag that only SGD has selects SGD, --epoch-time selects continuum SGD, and the rest is gradient flow."""
+def build_model(flags: Mapping[str, Any]) -> tuple["Model", dict[str, Any]]:
+    """The model, and its part of a command's JSON `input`."""
     import numerics as nm
-    from numerics.validation import count
 
-    discrete = (lr, batch, momentum, order) != (None,) * 4 or not shared_order
-    if epoch_time is not None:
-        if discrete or weight_decay:
-            raise ValueError("--epoch-time selects continuum SGD, which takes none of SGD's flags and no weight decay")
-        return nm.ContinuumSGD(epoch_time)
-    if not discrete:
-        return nm.GradientFlow(weight_decay)
-    return nm.SGD(
-        DEFAULT_LR if lr is None else lr,
-        DEFAULT_BATCH if batch is None else count("batch", batch),
-        weight_decay,
-        momentum or 0.0,
-        "fixed" if order is None else order.lower(),
-        shared_order,
-    )
+    spectrum = build_spectrum(flags["a"], flags["b"], flags["modes"], flags["spectrum"])
+    sizes = {name: flags[name] for name in ("width", "data", "noise_std", "shared_noise")}
+    return nm.Model(spectrum, **sizes), spectrum_input(spectrum, flags["spectrum"]) | sizes
 
 
 def assignments(flag: str, entries: Sequence[str] | None) -> dict[str, str]:
@@ -146,6 +148,19 @@ def parse_numbers(flag: str, texts: Sequence[str]) -> list[float]:
             raise ValueError(f"{flag} cannot read {word!r}; write a list such as 1,10,1e4,inf or a range such as 1:1e4")
         values += parts if len(parts) == 1 else _log_range(flag, *parts)
     return values
+
+
+def parse_times(texts: Sequence[str]) -> tuple[list[float], bool]:
+    """The numbers of --at, and whether they count epochs.
+
+    >>> parse_times(["0.5, 1:4:3 epochs"]), parse_times(["1ep,2ep"])
+    (([0.5, 1.0, 2.0, 4.0], True), ([1.0, 2.0], True))
+    """
+    text = " ".join(texts).strip("[](),; ")
+    numbers, units = re.subn(EPOCH_UNIT, "", text)
+    if units and not re.search(f"{EPOCH_UNIT}$", text):
+        raise ValueError(f"--at cannot mix epochs and steps in {text!r}; end the list in ep, as in 1,5,10ep")
+    return parse_numbers("--at", [numbers]), units > 0
 
 
 def _log_range(flag: str, first: float, last: float, count: float | None = None) -> list[float]:

@@ -1,15 +1,15 @@
 """`tauberian plan`: the best width, ensemble size, stopping step and weight decay for each budget."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from asymptotics.cli import options
+from asymptotics.cli import options, recipes
 from asymptotics.cli.output import JsonFlag, print_remarks, print_table, say, to_json
 
 if TYPE_CHECKING:
-    from numerics.planning.frontier import Plan, Point
+    from numerics.planning import Plan, Point
 
 
 def _listed(flag: str, text: str) -> Any:
@@ -34,6 +34,11 @@ def plan(
     lr: options.Lr = None,
     batch: options.Batch = None,
     momentum: options.Momentum = None,
+    nesterov: options.Nesterov = False,
+    coupled_decay: options.CoupledDecay = False,
+    average: options.Average = 0.0,
+    torch: options.Torch = False,
+    schedule: options.Shape = None,
     flow: Annotated[
         bool | None,
         Option("--flow/--sgd", help="Take losses from gradient flow, or from SGD with its noise.  [default: flow]"),
@@ -54,17 +59,19 @@ def plan(
 ) -> None:
     """Choose the width, ensemble size, stopping step and weight decay with the lowest test loss for a budget.
 
-    Under gradient flow, --lr and --batch only turn compute into time. A data order selects --sgd.
+    Under gradient flow, --lr and --batch only turn compute into time. A data order or --average selects --sgd.
     """
+    flags = dict(locals())
     import numerics as nm
 
-    ordered = order is not None or not shared_order
-    if flow and ordered:
-        raise ValueError("gradient flow has no data order; use --sgd, or leave out --order and --no-shared-order")
+    noisy = order is not None or not shared_order or average > 0
+    if flow and noisy:
+        raise ValueError("gradient flow has no data order and no noise to average; use --sgd in place of --flow")
     if plot:
         nm.plots.metadata_for(plot)  # refuse an unknown format before the search
     task = options.build_spectrum(a, b, modes, spectrum)
-    sgd: Any = options.build_dynamics(options.DEFAULT_LR if lr is None else lr, batch, 0, momentum, order, shared_order)
+    recipe = recipes.sgd_settings(flags | {"weight_decay": 0.0})
+    scale = recipes.TORCH_SCALE if torch else 1
     lists = {"compute": compute, "width": width, "ensemble": ensemble, "weight_decay": weight_decay}
     chosen = {
         name: texts and options.parse_numbers(f"--{name.replace('_', '-')}", texts) for name, texts in lists.items()
@@ -74,31 +81,43 @@ def plan(
         "data": data,
         "noise_std": noise_std,
         "shared_noise": shared_noise,
-        "flow": not ordered if flow is None else flow,
+        "flow": not noisy if flow is None else flow,
+        "schedule": schedule,
         "max_steps": max_steps,
         "within": within,
     }
     result = nm.plan(
         task,
-        sgd,
+        recipes.build_sgd(recipe),
         compute=budgets[0] if budgets and len(budgets) == 1 else budgets,
         widths=chosen["width"],
         ensembles=chosen["ensemble"],
-        weight_decays=chosen["weight_decay"],
+        weight_decays=chosen["weight_decay"] and [decay / scale for decay in chosen["weight_decay"]],
         **settings,
     )
+    result = _with_decays_scaled(result, scale)
     if plot:
         from matplotlib import pyplot
 
-        figure, (ax,) = nm.plots.panels()
-        nm.plots.save(nm.plots.frontier(result, ax), plot)
+        figure, (left, right) = nm.plots.panels(2)
+        nm.plots.frontier(result, left)
+        nm.plots.choices(result, right)
+        nm.plots.save(figure, plot)
         pyplot.close(figure)
     if as_json:
-        given = options.spectrum_input(task, spectrum) | asdict(sgd) | settings | chosen
+        given = options.spectrum_input(task, spectrum) | recipe | settings | chosen
         print(to_json(given, {**asdict(result), "best": asdict(result.best)}))
     else:
-        dynamics = "gradient flow" if settings["flow"] else f"SGD in {sgd.order} order"
-        _print(result, f"{dynamics}: data={data:g}, lr={sgd.lr:g}, batch={sgd.batch}", data, within)
+        dynamics = "gradient flow" if settings["flow"] else f"SGD in {recipe['order']} order"
+        title = f"{dynamics}: data={data:g}, lr={recipe['lr']:g}, batch={recipe['batch']}"
+        _print(result, title + (f", schedule={schedule}" if schedule else ""), data, within)
+
+
+def _with_decays_scaled(result: "Plan", scale: float) -> "Plan":
+    def scaled(point: "Point") -> "Point":
+        return replace(point, weight_decay=scale * point.weight_decay)
+
+    return replace(result, frontier=tuple(map(scaled, result.frontier)), enough=result.enough and scaled(result.enough))
 
 
 def _print(result: "Plan", title: str, data: float, within: float) -> None:
@@ -124,7 +143,7 @@ def _print(result: "Plan", title: str, data: float, within: float) -> None:
         if point and point.edges:
             edges = " and ".join(point.edges).replace("_", " ")
             say(f"{name} lies on the edge of the search in {edges}; a better one may lie beyond it.")
-    print_remarks((), result.warnings)
+    print_remarks(result.notes, result.warnings)
 
 
 def _described(point: "Point") -> str:

@@ -58,3 +58,10 @@ def test_failures_take_one_line(tauberian, flags, status, message):
 def test_a_plan_under_gradient_flow_says_if_sgd_would_diverge(tauberian, lr, warned):
     choices = ("--width", 32, "--ensemble", 1, "--weight-decay", 0, "--compute", 1e4)
     assert ("SGD would diverge" in tauberian("plan", "--data", 16, "--batch", 1, "--lr", lr, *choices).out) == warned
+
+
+def test_pytorch_s_rates_and_decays_go_in_and_come_out(tauberian):
+    choices = ("plan", "--data", 64, "--width", 64, "--ensemble", 1, "--compute", "1e9", "--momentum", 0.5, "--json")
+    theirs = tauberian(*choices, "--torch", "--lr", 0.05, "--weight-decay", 0.02).json["best"]
+    ours = tauberian(*choices, "--coupled-decay", "--lr", 0.1, "--weight-decay", 0.01).json["best"]
+    assert theirs == ours | {"weight_decay": 0.02}

@@ -41,3 +41,30 @@ def test_a_failure_leaves_an_earlier_result_alone(tauberian, tmp_path, flags, st
     assert (outcome.status, outcome.out) == (status, "")
     assert message in outcome.err
     assert (tmp_path / "runs.csv").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("flags", "sgd"),
+    [
+        ("--momentum 0.5 --nesterov --average 0.8", nm.SGD(0.1, 4, momentum=0.5, nesterov=True, average=0.8)),
+        ("--momentum 0.5 --weight-decay 0.1 --coupled-decay", nm.SGD(0.1, 4, 0.1, 0.5, coupled_decay=True)),
+        ("--momentum 0.8,0.4,0.8", nm.SGD(0.1, 4, momentum=[0.8, 0.6, 0.4, 0.6, 0.8])),
+        (
+            "--torch --momentum 0.9 --weight-decay 0.1 --schedule cosine --final 0.02",
+            nm.SGD.from_torch(nm.schedules.cosine(0.1, 5, final=0.02), 4, 0.9, 0.1),
+        ),
+    ],
+)
+def test_each_setting_of_sgd_has_its_flag(tauberian, flags, sgd):
+    document = tauberian(*FLAGS, *flags.split(), "--at", 5, "--trials", 2, "--json").json
+    runs = nm.simulate(nm.Model(nm.PowerLaw(2, 1.5), 8, 12, 0.3, shared_noise=False), sgd, 5, trials=2)
+    assert document["test"]["1"] == pytest.approx(runs.test(), rel=1e-12)
+
+
+@pytest.mark.parametrize(("flags", "epochs"), [("--at 0.5,3ep", [0.5, 3]), ("--epochs 2.5", [0, 1, 2, 2.5])])
+def test_epochs_leave_out_the_short_batch_and_say_so(tauberian, tmp_path, flags, epochs):
+    request = (*FLAGS, "--data", 18, "--trials", 2, *flags.split())
+    document = tauberian(*request, "--json", "--csv", tmp_path / "runs.csv").json
+    assert (document["epoch"], document["at"]) == (epochs, [4 * epoch for epoch in epochs])
+    assert (tmp_path / "runs.csv").read_text().startswith("at,epoch,test_1")
+    assert f"note: {document['notes'][0]}" in tauberian(*request).out

@@ -1,16 +1,19 @@
-"""The spectrum of a data set, whose examples are taken to be the whole population. Nothing is centred or rescaled."""
+"""The spectrum of a data set, whose examples are either the whole population or a sample of it."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.measured.gram import DataSet, from_features, from_kernel
+from numerics.measured.population import recover_population
+from numerics.measured.tails import heavy_tailed_trace
+from numerics.problem.layout import Layout, Provenance
 from numerics.problem.spectra import Spectrum
 from numerics.results.display import Sheet
-from numerics.validation import Floats, vector
-
-MOST_MODES, MOST_ENTRIES = 10_000, 10**8
+from numerics.validation import switch
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -23,70 +26,81 @@ class MeasuredSpectrum(Spectrum):
 
     noise_std: float
     examples: int
+    _provenance: Provenance
 
-    def __init__(self, eigenvalues: ArrayLike, target: ArrayLike, noise_std: float, examples: int) -> None:
+    def __init__(
+        self,
+        eigenvalues: ArrayLike,
+        target: ArrayLike,
+        noise_std: float,
+        examples: int,
+        *,
+        provenance: Provenance | None = None,
+    ) -> None:
         super().__init__(eigenvalues, target)
         object.__setattr__(self, "noise_std", noise_std)
         object.__setattr__(self, "examples", examples)
+        object.__setattr__(self, "_provenance", provenance or Provenance(examples, noise_std))
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The modes, in the form that the solvers and the simulator read."""
+        return replace(super().layout, provenance=self._provenance)
 
     def _sheet(self) -> Sheet:
-        return replace(super()._sheet(), notes=[f"noise_std = {self.noise_std:.6g}, from {self.examples} examples"])
+        role = "the whole population" if self._provenance.population else "a sample"
+        summary = f"noise_std = {self.noise_std:.6g}, from {self.examples} examples taken as {role}"
+        return replace(super()._sheet(), notes=[summary, *(f"warning: {doubt}" for doubt in self._provenance.doubts)])
 
 
-def spectrum_from_features(features: ArrayLike, labels: ArrayLike) -> MeasuredSpectrum:
-    """The eigenvalues of ΨᵀΨ/n for an n × M matrix Ψ, and the least-squares target in their eigenbasis.
+class RecoveredSpectrum(MeasuredSpectrum):
+    """A population that explains a sample, whose own spectrum is `sample`.
 
-    What least squares leaves of the labels is returned as `noise_std`, for `Model`.
+    It predicts losses at up to `examples` examples. Its single modes, and their number, are not determined.
+    """
+
+    sample: MeasuredSpectrum
+
+    def __init__(self, data: DataSet, sample: MeasuredSpectrum) -> None:
+        found = recover_population(data)
+        noise_std, target = math.sqrt(found.noise), np.sqrt(found.power / found.eigenvalues)
+        provenance = replace(sample._provenance, noise_std=noise_std, population=False, doubts=found.doubts)
+        super().__init__(found.eigenvalues, target, noise_std, data.examples, provenance=provenance)
+        object.__setattr__(self, "sample", sample)
+
+
+def spectrum_from_features(features: ArrayLike, labels: ArrayLike, *, population: bool = True) -> MeasuredSpectrum:
+    """The spectrum of an n × M matrix Ψ and its n labels. Pass the result's `noise_std` to `Model`.
+
+    With `population=False` the rows are a sample, such as a training set, and the result predicts the loss on unseen
+    examples for any P ≤ n. By default they are the whole population, which stands for unseen examples only at P ≪ n:
+    the eigenvalues are those of ΨᵀΨ/n, and the target is the least-squares fit in their eigenbasis.
+
+    Labels may have several columns, such as one-hot classes. Every loss is then the sum over the columns.
 
     >>> spectrum = spectrum_from_features([[2.0], [2.0]], [1.0, 3.0])
     >>> print(spectrum.eigenvalues.round(9), abs(spectrum.target).round(9), round(spectrum.noise_std, 9))
     [4.] [1.] 1.0
     """
-    matrix, values, rounding = _checked("features", features, labels)
-    basis, singular, _ = np.linalg.svd(matrix, full_matrices=False)
-    kept = singular > rounding * np.linalg.norm(singular)
-    return _projected(singular[kept] ** 2, basis[:, kept], values)
+    population = switch("population", population)
+    return _spectrum(from_features(features, labels), population)
 
 
-def spectrum_from_kernel(kernel: ArrayLike, labels: ArrayLike) -> MeasuredSpectrum:
-    """The same from the n × n kernel ΨΨᵀ, not divided by n. A kernel of full rank leaves `noise_std` at zero."""
-    matrix, values, rounding = _checked("kernel", kernel, labels)
-    if matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"kernel must be square, got shape {matrix.shape}; for features use spectrum_from_features")
-    if np.abs(matrix - matrix.T).max() > 1e-5 * np.abs(matrix).max():
-        raise ValueError("kernel must be symmetric; for features use spectrum_from_features")
-    eigenvalues, basis = np.linalg.eigh(matrix)
-    if eigenvalues[0] < -1e-5 * eigenvalues[-1]:
-        raise ValueError(f"kernel must be positive semi-definite, but has the eigenvalue {eigenvalues[0]:.3g}")
-    # A negative eigenvalue shows how large the rounding is.
-    kept = eigenvalues > max(rounding * np.linalg.norm(eigenvalues), -2 * eigenvalues[0])
-    return _projected(eigenvalues[kept][::-1], basis[:, kept][:, ::-1], values)
+def spectrum_from_kernel(kernel: ArrayLike, labels: ArrayLike, *, population: bool = True) -> MeasuredSpectrum:
+    """The same from the n × n kernel ΨΨᵀ, not divided by n.
+
+    A kernel of full rank fits any labels, so only with `population=False` does it show their noise.
+    """
+    population = switch("population", population)
+    return _spectrum(from_kernel(kernel, labels), population)
 
 
-def _checked(name: str, given: ArrayLike, labels: ArrayLike) -> tuple[Floats, Floats, float]:
-    """The matrix, the labels, and the share of the matrix's norm that is rounding error."""
-    matrix = np.asarray(given)
-    if matrix.ndim != 2 or matrix.size == 0 or matrix.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must be a dense matrix of real numbers with one row an example")
-    if min(matrix.shape) > MOST_MODES or matrix.size > MOST_ENTRIES:
-        raise ValueError(
-            f"{name} has shape {matrix.shape}, and the limits are {MOST_MODES} modes and {MOST_ENTRIES:.0e} entries; "
-            "use a random subset of the examples"
-        )
-    if not np.isfinite(matrix).all():
-        raise ValueError(f"{name} holds nan or inf; drop or fill those entries")
-    column = np.asarray(labels)
-    values = vector("labels", column[:, 0] if column.shape[1:] == (1,) else column)
-    if values.size != len(matrix):
-        raise ValueError(f"{name} has {len(matrix)} rows but there are {values.size} labels; give one label a row")
-    stored = np.finfo(matrix.dtype).eps if matrix.dtype.kind == "f" else 0
-    return np.asarray(matrix, float), values, float(max(stored, max(matrix.shape) * np.finfo(float).eps))
-
-
-def _projected(kernel_eigenvalues: Floats, basis: Floats, labels: Floats) -> MeasuredSpectrum:
-    if not kernel_eigenvalues.size:
-        raise ValueError("the matrix is zero, so it has no spectrum")
-    overlaps = labels @ basis
-    left_over = math.sqrt(np.mean((labels - basis @ overlaps) ** 2))
-    target = overlaps / np.sqrt(kernel_eigenvalues)
-    return MeasuredSpectrum(kernel_eigenvalues / labels.size, target, left_over, labels.size)
+def _spectrum(data: DataSet, population: bool) -> MeasuredSpectrum:
+    overlaps = data.basis.T @ data.labels
+    noise_std = math.sqrt(np.sum((data.labels - data.basis @ overlaps) ** 2) / data.examples)
+    # The columns are trained alike and their losses add, so a mode's power is that of all columns.
+    size = overlaps[:, 0] if overlaps.shape[1] == 1 else np.linalg.norm(overlaps, axis=1)
+    target = size / np.sqrt(data.examples * data.eigenvalues)
+    provenance = Provenance(data.examples, noise_std, heavy_tailed_trace=heavy_tailed_trace(data))
+    own = MeasuredSpectrum(data.eigenvalues, target, noise_std, data.examples, provenance=provenance)
+    return own if population else RecoveredSpectrum(data, own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numerics.measured.building import MeasuredSpectrum
+from numerics.measured.building import MeasuredSpectrum, RecoveredSpectrum
 from numerics.problem.spectra import Spectrum
 from numerics.results.display import Sheet, Tabular
 from numerics.results.estimates import Estimate
@@ -48,6 +48,8 @@ def estimate_exponents(spectrum: Spectrum, *, window: tuple[int, int] | None = N
     """
     if not isinstance(spectrum, Spectrum):
         raise ValueError(f"spectrum must be a Spectrum, got {type(spectrum).__name__}")
+    if isinstance(spectrum, RecoveredSpectrum):
+        spectrum = spectrum.sample  # the recovered modes are not determined one by one
     if number("level", level, above=0) >= 1:
         raise ValueError(f"level must be less than 1, such as 0.95; got {level:g}")
     modes = int(np.count_nonzero(spectrum.eigenvalues))

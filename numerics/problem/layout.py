@@ -18,6 +18,17 @@ def _no_formula(log_k: Floats) -> Floats:
     return np.full((2, log_k.size), -np.inf)
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """What the measurement of a spectrum knows about where it holds. `doubts` turns this into warnings."""
+
+    examples: int
+    noise_std: float
+    population: bool = True  # whether the examples were taken to be the whole population
+    heavy_tailed_trace: float | None = None  # takes the place of Σλ in SGD's noise, if the tails are heavy
+    doubts: tuple[str, ...] = ()  # about the measurement itself
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The modes k = 1…`last` of a spectrum, where `last` may be inf.
@@ -34,6 +45,7 @@ class Layout:
     log_density: Callable[[Floats], Floats] = _no_formula
     breaks: Floats = field(default_factory=_nothing)
     scale_free: bool = False  # one power law throughout, so that nothing happens at any particular mode
+    provenance: Provenance | None = None
 
     @property
     def listed(self) -> int:

@@ -31,6 +31,24 @@ def test_what_the_features_cannot_express_is_the_label_noise():
     assert spectrum.noise_std == pytest.approx(0.3, rel=0.03)
 
 
+def test_the_losses_of_several_columns_add():
+    rng = np.random.default_rng(0)
+    features, labels = rng.standard_normal((60, 9)), np.eye(3)[rng.integers(3, size=60)]
+
+    def losses(columns):
+        spectrum = nm.spectrum_from_features(features, columns)
+        return nm.solve(nm.Model(spectrum, 20, 12, spectrum.noise_std), nm.GradientFlow(), [0, 1, 100]).sectors
+
+    assert_allclose(losses(labels), sum(losses(column) for column in labels.T), rtol=1e-9)
+
+
+def test_a_spectrum_shows_as_a_short_table():
+    spectrum = nm.spectrum_from_features(2 * np.eye(400, 300), np.ones(400))
+    assert repr(spectrum).splitlines()[0] == "MeasuredSpectrum: 300 modes, trace 3, power 0.75"
+    assert len(repr(spectrum).splitlines()) < 12
+    assert "noise_std = 0.5, from 400 examples" in spectrum._repr_html_()
+
+
 def test_single_precision_rounding_makes_no_modes():
     features = np.random.default_rng(0).standard_normal((200, 7)).astype(np.float32)
     assert nm.spectrum_from_kernel(features @ features.T, features[:, 0]).modes == 7
@@ -40,7 +58,11 @@ def test_single_precision_rounding_makes_no_modes():
     ("build", "matrix", "labels", "message"),
     [
         (nm.spectrum_from_features, np.ones((2, 3)), [1, 2, 3], "one label a row"),
-        (nm.spectrum_from_features, np.ones((2, 3)), np.eye(2), "flat"),
+        (nm.spectrum_from_features, np.ones((2, 3)), np.ones((2, 2, 2)), "one row an example"),
+        (nm.spectrum_from_features, np.ones((2, 3)), ["cat", "dog"], "one-hot"),
+        (nm.spectrum_from_features, np.ones((2, 3)), [1, math.inf], "labels holds nan or inf"),
+        (nm.spectrum_from_features, np.ones((2, 3)), np.ones((2, 1001)), "1000 columns"),
+        (nm.spectrum_from_features, [[1e200]], [1], "rescale"),
         (nm.spectrum_from_features, [[1, math.nan]], [1], "nan"),
         (nm.spectrum_from_features, [["a"]], [1], "real numbers"),
         (nm.spectrum_from_features, np.zeros((2, 2)), [1, 2], "zero"),

@@ -36,4 +36,4 @@ def derive(process: Process | None = None, a: Any = None, b: Any = None, noise_s
     (-(a - 1)   if a <= b + 1, -b   if a > b + 1)
     """
     results = derivation.derive(process, a, b, noise_std)
-    return replace(results, finish=_with_solver) if process in (None, gradient_flow()) else results
+    return derivation.finished_by(results, _with_solver) if process in (None, gradient_flow()) else results

@@ -43,9 +43,7 @@ class Closure:
     @cached_property
     def gains(self) -> dict[sp.Symbol, dict[sp.Symbol, sp.Expr]]:
         """∂field/∂source for each field."""
-        residuals = dict(
-            zip((sy.v0, sy.v1, sy.v2, sy.v3, sy.v4), map(self._transformed, self.process.equations), strict=True)
-        )
+        residuals = dict(zip(sy.FIELDS, map(self._transformed, self.process.equations), strict=True))
         everything = {item for site in _SITES for group in site for item in group}
         found: dict[sp.Symbol, dict[sp.Symbol, sp.Expr]] = {}
         for fields, sources in _SITES:
@@ -80,6 +78,17 @@ class Closure:
         if theta.has(R1, R3):
             raise Unsupported(f"the feedback on a mode, {theta * R1 * R3}, is not proportional to R1 R3")
         return theta
+
+    @cached_property
+    def ridge(self) -> sp.Expr:
+        """1/Θ at zero frequency: the ridge at which training ends."""
+        return normal(1 / self.propagator).subs(p, 0)
+
+    @cached_property
+    def damping(self) -> sp.Symbol | None:
+        """The one parameter, such as weight decay, with which the ridge vanishes; None if there is no such one."""
+        found = [item for item in self.ridge.free_symbols if self.ridge.subs(item, 0) == 0]
+        return found[0] if len(found) == 1 else None
 
     def _per_mode(self, field: sp.Symbol, source: sp.Symbol) -> sp.Expr:
         return normal(self.gains[field][source] / self.transfer)
@@ -158,13 +167,33 @@ class Closure:
             raise Unsupported("the correlations depend on R1 and R3 apart from their product")
         return found
 
+    def solution(self, cross: bool) -> sp.Expr:
+        """C₀, by Cramer's rule."""
+        matrix, source = self.system(cross)
+        return (matrix[1, 1] * source[0] - matrix[0, 1] * source[1]) / self.determinant(cross)
+
+    @cached_property
+    def fresh(self) -> sp.Expr:
+        """The transform of the test loss, from C₀. A fresh example's residual is v1 without its response.
+
+        Every member is tested on the same example and the same label, whatever they shared in training.
+        """
+        return sp.expand(self.correlations(False)[C1] / (R1 * primed(R1)))
+
     @cache  # noqa: B019
     def loss(self, cross: bool) -> sp.Expr:
-        """pp' times the transform of the test loss, reduced. A fresh example's residual is v1 without its response."""
-        matrix, source = self.system(cross)
-        solved = (matrix[1, 1] * source[0] - matrix[0, 1] * source[1]) / self.determinant(cross)
-        fresh = self.correlations(cross)[C1].xreplace({C0: solved}) / (R1 * primed(R1))
-        return self.reduced(p * primed(p) * fresh)
+        """pp' times the transform of the test loss, reduced."""
+        return self.reduced(p * primed(p) * self.fresh.xreplace({C0: self.solution(cross)}))
+
+    @cached_property
+    def train(self) -> sp.Expr:
+        """The same of one model's train loss, C₁: a training example's residual is a fresh one's times its response."""
+        return R1 * primed(R1) * self.loss(False)
+
+    @cached_property
+    def floor(self) -> sp.Expr:
+        """The variance of a label's noise, which no model removes from the test loss."""
+        return normal(self.loss(False).xreplace(dict.fromkeys(WEIGHTS, sp.S.Zero)))
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:

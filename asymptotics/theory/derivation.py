@@ -9,47 +9,60 @@ from typing import Any
 import sympy as sp
 
 from asymptotics.engine import parsing
-from asymptotics.engine.errors import Divergent
+from asymptotics.engine.errors import Divergent, Unsupported
+from asymptotics.engine.parsing import Formula
 from asymptotics.engine.regimes.regions import EVERYWHERE, restrict
 from asymptotics.engine.results.result import Result
 from asymptotics.theory import symbols
-from asymptotics.theory.process import Process, gradient_flow
-from asymptotics.theory.setting import Setting, Unavailable
-from asymptotics.theory.spectral import Spectral
-from asymptotics.theory.steps import STEPS
+from asymptotics.theory.closure import Closure
+from asymptotics.theory.process import Process, gradient_flow, parameters, with_values
+from asymptotics.theory.setting import Setting, Step, Unavailable
+from asymptotics.theory.steps import SECTIONS, STEPS
+from asymptotics.theory.tails import summable_where
+
+# Exact constants such as (b sin(π/b))^b grow with the exponents, and so does the work on them.
+LARGEST_EXPONENT = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Derivation(Mapping[str, Result]):
     """Results by id, in the order of the argument. It lists the steps that can be done; `unavailable` has the rest."""
 
+    _process: Process
     _setting: Setting
     _values: Mapping[sp.Symbol, sp.Expr]
-    finish: Callable[[Result], Result] = lambda result: result
+    _finish: Callable[[Result], Result] = lambda result: result
 
     def symbolic(self, id: str) -> Result:
         """The regime of these a and b, before their values go in."""
-        if id not in STEPS:
-            close = get_close_matches(str(id), STEPS, 3, 0.5)
+        if id not in self._setting.steps:
+            close = get_close_matches(str(id), self._setting.steps, 3, 0.5)
             raise KeyError(f"no step is called {id!r}" + (f"; did you mean {' or '.join(close)}?" if close else ""))
-        result = self.finish(self._setting[id])
+        result = self._finish(self._setting[id])
         return replace(result, fixed={symbols.sigma: sp.S.Zero}) if self._setting.noise == 0 else result
 
     def near(self, values: Mapping[str, float]) -> "Derivation":
         """The same derivation, spared the regimes that these further values exclude."""
         old = self._setting
         point = old.point | {parsing.symbol(name): parsing.exact(value) for name, value in values.items()}
-        return replace(self, _setting=_setting(old.process, old.noise, tuple(point.items())))
+        return replace(self, _setting=_setting(self._process, old.noise, tuple(point.items())))
 
     def __getitem__(self, id: str) -> Result:
         result = self.symbolic(id)
         values = {name: value for name, value in self._values.items() if name.name in result.symbols}
+        if result.limit:  # a law in the weight decay is not about the one value that it was given
+            values.pop(result.limit.variable, None)
         return result.subs(values) if values else result
+
+    @property
+    def sections(self) -> dict[str, list[str]]:
+        """The ids of all the steps, under the title of their section."""
+        return {title: [step.id for step in steps] for title, steps in _sections(self._process).items()}
 
     @property
     def unavailable(self) -> dict[str, str]:
         """Each step that cannot be done for this process and these values, with the reason."""
-        return {id: cause for id in STEPS if (cause := self._obstacle(id))}
+        return {id: cause for id in self._setting.steps if (cause := self._obstacle(id))}
 
     def _obstacle(self, id: str) -> str | None:
         try:
@@ -59,19 +72,44 @@ class Derivation(Mapping[str, Result]):
         return None
 
     def __contains__(self, id: object) -> bool:
-        return isinstance(id, str) and id in STEPS and not self._obstacle(id)
+        return isinstance(id, str) and id in self._setting.steps and not self._obstacle(id)
 
     def __iter__(self) -> Iterator[str]:
-        return (id for id in STEPS if id in self)
+        return (id for id in self._setting.steps if id in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __repr__(self) -> str:
-        return f"Derivation({', '.join(STEPS)})"
+        return f"Derivation({', '.join(self._setting.steps)})"
 
 
-@lru_cache(maxsize=16)
+def finished_by(results: Derivation, finish: Callable[[Result], Result]) -> Derivation:
+    """The same derivation, with each result passed through `finish`."""
+    return replace(results, _finish=finish)
+
+
+def marked_title(results: Derivation, id: str) -> str:
+    """The title of a step, with its formulas between backticks."""
+    return results._setting.title(id)
+
+
+def flow_of(process: Process) -> Process:
+    """The five equations of any kind of process."""
+    if not isinstance(process, Process):
+        raise ValueError(f"process must come from gradient_flow() or sgd(), got {type(process).__name__}")
+    return process
+
+
+def _with_flow(process: Process, flow: Process) -> Process:
+    return flow
+
+
+def _sections(process: Process) -> Mapping[str, list[Step]]:
+    return SECTIONS
+
+
+@lru_cache(maxsize=32)
 def _setting(process: Process, noise: sp.Expr, point: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Setting:
     return Setting(process, noise, STEPS, dict(point))
 
@@ -88,16 +126,57 @@ def _number(name: str, value: Any, least: int | None = None) -> sp.Expr:
     return number
 
 
-def derive(process: Process | None = None, a: Any = None, b: Any = None, noise_std: Any = 0) -> Derivation:
+def read_values(process: Process, values: Mapping[str, Formula] | None) -> dict[sp.Symbol, sp.Expr]:
+    """Values for the process's own parameters, each a positive number."""
+    if not isinstance(values, Mapping | None):
+        raise ValueError(f"values must map names to numbers, as in {{'m': 2}}; got {values!r}")
+    own = parameters(flow_of(process))
+    read = {parsing.symbol(str(name)): _number(str(name), value) for name, value in (values or {}).items()}
+    for name, value in read.items():
+        if name not in own:
+            listed = f"its parameters are {', '.join(sorted(map(str, own)))}" if own else "it has none of its own"
+            raise ValueError(f"the process has no parameter {name}; {listed}")
+        if value <= 0:
+            raise ValueError(f"{name} must be positive, got {value}; write a zero or a sign into the equation itself")
+    return read
+
+
+def _damping(flow: Process) -> sp.Symbol | None:
+    try:
+        return Closure(flow, sp.S.Zero).damping
+    except Unsupported:
+        return None
+
+
+def _require_finite_sums(flow: Process, point: Mapping[sp.Symbol, sp.Expr]) -> None:
+    listed = ", ".join(f"{name} = {float(value):g}" for name, value in point.items())
+    for law, total in ((flow.eigenvalue, "the trace"), (flow.target, "the target's power")):
+        for margin in summable_where(law):
+            if not restrict([EVERYWHERE], [(margin.xreplace(point), frozenset({1}))]):
+                start = f"at {listed}, " if point else ""
+                raise Divergent(f"{start}{total} diverges over infinitely many modes; it needs {margin + 1} > 1")
+    for name, value in point.items():
+        if name in (symbols.a, symbols.b) and not 0 < value <= LARGEST_EXPONENT:
+            raise ValueError(f"{name} must be positive and at most {LARGEST_EXPONENT}, got {float(value):g}")
+
+
+def derive(
+    process: Process | None = None,
+    a: Formula | None = None,
+    b: Formula | None = None,
+    noise_std: Formula | None = 0,
+    values: Mapping[str, Formula] | None = None,
+) -> Derivation:
     process = gradient_flow() if process is None else process
-    if not isinstance(process, Process):
-        raise ValueError(f"process must come from gradient_flow(), got {type(process).__name__}")
+    flow, own = flow_of(process), read_values(process, values)
     given = {symbols.a: a, symbols.b: b}
     point = {name: _number(name.name, value) for name, value in given.items() if value is not None}
-    for (margin, signs), total in zip(Spectral(process).conditions, ("the trace", "the target's power"), strict=True):
-        if any(value <= 0 for value in point.values()) or not restrict([EVERYWHERE], [(margin.xreplace(point), signs)]):
-            listed = ", ".join(f"{name} = {float(value):g}" for name, value in point.items())
-            raise Divergent(f"at {listed}, {total} diverges over infinitely many modes; it needs {margin + 1} > 1")
+    # The user's values go into the equations, but for the weight decay, in which some laws are expansions.
+    written = {name: own[name] for name in parameters(flow) & set(own) if name != _damping(flow)}
+    point |= {name: value for name, value in own.items() if name not in written}
+    process = _with_flow(process, with_values(flow, written))
+    _require_finite_sums(flow_of(process), point)
     level = None if noise_std is None else _number("noise_std", noise_std, 0)
     noise = sp.Symbol("sigma", nonnegative=True) if level is None else symbols.sigma if level else sp.S.Zero
-    return Derivation(_setting(process, noise, tuple(point.items())), point | ({symbols.sigma: level} if level else {}))
+    setting = _setting(process, noise, tuple(point.items()))
+    return Derivation(process, setting, point | ({symbols.sigma: level} if level else {}))

@@ -1,26 +1,26 @@
 """The single-site process of appendix D.1.1. This is the only place where the model's equations are written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.parsing import Formula
 from asymptotics.engine.results.printing import Latex
 from asymptotics.engine.results.rendering import words
-from asymptotics.theory.symbols import NOTATION, RESERVED
+from asymptotics.theory.symbols import FIELDS, MODEL, NOISES, NOTATION, RESERVED, TIMES, k, v4
 
 DOT = sp.Function("dot")  # d/du
-_FIELDS = ("v0", "v1", "v2", "v3", "v4")
-_NOISES = ("u1", "u2", "u3", "u4", "epsilon")
+_FIELDS, _NOISES = tuple(map(str, FIELDS)), tuple(map(str, NOISES))
 
 
-def _formula(source: Any) -> sp.Expr:
+def _formula(source: Formula) -> sp.Expr:
     return parsing.formula(source, {"dot": DOT})
 
 
-def _equation(source: Any) -> sp.Eq:
+def _equation(source: str | sp.Eq) -> sp.Eq:
     sides = source.args if isinstance(source, sp.Eq) else str(source).replace("==", "=").split("=")
     if len(sides) != 2:
         raise ValueError(f"expected one equation, such as 'dot(v0) = -v4', got {source!r}")
@@ -42,19 +42,21 @@ class Process:
 
     @property
     def noises(self) -> dict[sp.Symbol, sp.Expr]:
-        return dict(zip(map(parsing.symbol, _NOISES), self.covariances, strict=True))
+        """Each noise with its covariance."""
+        return dict(zip(NOISES, self.covariances, strict=True))
 
-    def add(self, field: str, term: Any) -> "Process":
+    def add(self, field: str, term: Formula) -> "Process":
         """Add a term to the right side of a field's equation. Weight decay is add("v0", "-gamma*(v0 - w)")."""
         if field not in _FIELDS:
             raise ValueError(f"the fields are {', '.join(_FIELDS)}; got {field!r}")
         left, right = self.equations[_FIELDS.index(field)].args
         return self.replace(**{field: sp.Eq(left, right + _formula(term), evaluate=False)})
 
-    def replace(self, **parts: Any) -> "Process":
+    def replace(self, **parts: Formula | sp.Eq | Iterable[str]) -> "Process":
         """Change equations (v0="dot(v0) = -2 v4"), covariances (u4="2 C3/N"), `eigenvalue`, `target` or `shared`."""
         known = (*_FIELDS, *_NOISES, "eigenvalue", "target", "shared")
-        shared: Iterable[str] = parts.get("shared", self.shared)
+        shared = parts.get("shared", self.shared)
+        shared = shared.replace(",", " ").split() if isinstance(shared, str) else list(shared)  # type: ignore[arg-type]
         if unknown := (set(parts) - set(known)) | (set(shared) - set(_NOISES)):
             raise ValueError(f"a process has no {min(unknown)!r}; its parts are {', '.join(known)}")
         changed = replace(
@@ -67,14 +69,12 @@ class Process:
             eigenvalue=_formula(parts.get("eigenvalue", self.eigenvalue)),
             target=_formula(parts.get("target", self.target)),
         )
-        own = set().union(*(part.free_symbols for part in (*changed.equations, *changed.covariances)))
-        laws = (changed.eigenvalue.free_symbols | changed.target.free_symbols) - {parsing.symbol("k")}
-        if taken := sorted(item.name for item in own | laws if item.name in RESERVED):
-            raise ValueError(f"{taken[0]} has a meaning in the derivation; give your parameter another name")
+        _require_own_names(changed)
         return changed
 
     @property
     def statement(self) -> sp.Tuple:
+        """The five equations and the five covariances."""
         variance = sp.Function("cov")
         return sp.Tuple(
             *self.equations, *(sp.Eq(variance(x), value, evaluate=False) for x, value in self.noises.items())
@@ -85,6 +85,19 @@ class Process:
 
     def _repr_latex_(self) -> str:
         return f"${Latex(NOTATION).doprint(self.statement)}$"
+
+
+def _require_own_names(process: Process) -> None:
+    dynamics = sp.Tuple(*process.equations, *process.covariances).free_symbols
+    spectrum = sp.Tuple(process.eigenvalue, process.target).free_symbols - {k}
+    names = {item.name for item in dynamics | spectrum}
+    if clock := names & TIMES:
+        raise Unsupported(
+            f"{min(clock)} is read as time, and a coefficient that depends on time has no Laplace closure; "
+            "if it is a constant, give it another name"
+        )
+    if taken := names & RESERVED:
+        raise ValueError(f"{min(taken)} has a meaning in the derivation; give your parameter another name")
 
 
 def gradient_flow() -> Process:
@@ -105,6 +118,34 @@ def gradient_flow() -> Process:
     )
 
 
+def symbols_of(process: Process) -> set[sp.Symbol]:
+    return sp.Tuple(*process.equations, *process.covariances, process.eigenvalue, process.target).free_symbols
+
+
+def parameters(process: Process) -> set[sp.Symbol]:
+    """The user's own symbols."""
+    return symbols_of(process) - MODEL - {*FIELDS, *NOISES}
+
+
+def with_values(process: Process, values: Mapping[sp.Symbol, sp.Expr]) -> Process:
+    return replace(
+        process,
+        equations=tuple(
+            sp.Eq(*(side.xreplace(values) for side in equation.args), evaluate=False) for equation in process.equations
+        ),
+        covariances=tuple(covariance.xreplace(values) for covariance in process.covariances),
+        eigenvalue=process.eigenvalue.xreplace(values),
+        target=process.target.xreplace(values),
+    )
+
+
 def with_weight_decay(process: Process) -> Process:
-    """Decay pulls the trained weights to zero, and so v0 back to its starting value."""
-    return process.add("v0", "-gamma*(v0 - w)")
+    """Decay pulls the trained weights to zero, and so v0 back to its starting value, as the gradient's force acts.
+
+    It is called γ, unless the user has a γ.
+    """
+    decay = "gamma_wd" if parsing.symbol("gamma") in parameters(process) else "gamma"
+    left, right = process.equations[0].args
+    sign = "+" if (right - left).diff(v4).is_positive else "-"
+    pulled = sp.Eq(left, right + _formula(f"{sign}{decay}*(v0 - w)"), evaluate=False)
+    return replace(process, equations=(pulled, *process.equations[1:]))

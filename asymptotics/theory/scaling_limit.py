@@ -1,4 +1,4 @@
-"""The limit P → ∞ at fixed x = u/r², in which the closure needs no sum and is inverted numerically."""
+"""The limit P → ∞ at fixed x = u^α/r², in which the closure needs no sum and is inverted numerically."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, causal_root, over_modes
 from asymptotics.theory.setting import Setting
-from asymptotics.theory.spectral import SOURCES
+from asymptotics.theory.spectral import FITTED, SOURCES
 from asymptotics.theory.symbols import PRIMED, R1, R3, K, K_prime, N, P, d, kappa, lam, p, p_prime, primed, r, x
 
 
@@ -32,11 +32,12 @@ def limiting_value(series: Series, region: Region) -> sp.Expr:
 
 def scaled_transform(setting: Setting, shares: dict[sp.Expr, sp.Expr], ratio: sp.Expr, lhs: sp.Expr) -> Result:
     """The transform of Σ share·loss over S + σ², in κ = K/r², at `ratio` times the threshold's width."""
+    roots = _roots(setting, ratio)
     pair = (1 + lam * K * kappa) * (1 + lam * K * primed(kappa))
     known = {name: over_modes(weight / pair) for name, weight in WEIGHTS.items()}
-    known[P] = setting.spectral.dimension * P / setting.threshold.capacity
+    known[P] = FITTED * P / setting.threshold.capacity
     slow = {p: 0, p_prime: 0, K: r**2 * kappa, K_prime: r**2 * primed(kappa), N: ratio * setting.threshold.width}
-    unit = SOURCES[1] + setting.noise**2
+    unit = SOURCES[1] + setting.closure.floor
 
     def compute(region: Region) -> Answer:
         total = sp.S.Zero
@@ -49,7 +50,7 @@ def scaled_transform(setting: Setting, shares: dict[sp.Expr, sp.Expr], ratio: sp
     # The formula is analytic in κ and κ', so one side of κ = κ' gives it.
     found = setting.result(compute, [(kappa - primed(kappa), frozenset({1}))], lhs=lhs)
     cases = tuple(Case(_without(case.region, kappa), case.value) for case in found.cases)
-    return replace(found, cases=cases, given=setting.given, where=_roots(setting, ratio))
+    return replace(found, cases=cases, given=setting.given, where=roots)
 
 
 def _without(region: Region, name: sp.Symbol) -> Region:
@@ -59,21 +60,25 @@ def _without(region: Region, name: sp.Symbol) -> Region:
 
 def _roots(setting: Setting, ratio: sp.Expr) -> tuple[Root, ...]:
     """The response equations, with d(κr²) = κ^growth·d(r²)."""
-    threshold, region = setting.threshold, setting["r"].cases[0].region
-    growth = setting.spectral.at_large_k(d, region, {d: setting.spectral.dimension}).lead.power
-    power, coefficient = threshold.gain(region)
-    if power != 1:
-        raise Unsupported("time scales as r² only if Θ goes as 1/p at low frequency")
+    threshold = setting.threshold
+    growth, *others = {1 / setting.spectral.tail(case.region).decay for case in setting["r"].cases}
+    if others:
+        raise Unsupported("the spectrum has another tail in each regime; give its parameters values")
+    order, coefficient = threshold.leading_gain
+    if not (order - 1).is_nonpositive:
+        raise Unsupported("Talbot's contour misses the oscillation of a derivative whose order may be above 1")
     scaled = {d: threshold.capacity * kappa**growth, N: ratio * threshold.width}
-    root = causal_root(kappa, p / coefficient, *(setting.closure.responses[name].xreplace(scaled) for name in (R1, R3)))
+    first, third = (setting.closure.responses[name].xreplace(scaled) for name in (R1, R3))
+    root = causal_root(kappa, p**order / coefficient, first, third)
     return root, root.substituted(PRIMED)
 
 
-def in_scaled_time(transform: Result, lhs: sp.Symbol) -> Result:
+def in_scaled_time(setting: Setting, transform: Result, lhs: sp.Symbol) -> Result:
     """Give each regime's inverse a name, which `evaluate` works out at x."""
     forms = dict.fromkeys(case.value for case in transform.cases)
     names = {form: symbol(f"{lhs}_{place}") for place, form in enumerate(forms, start=1)}
     carried = sp.Tuple((kappa,), (primed(kappa),))
-    inverses = [Inverse(name, form, sp.Tuple(p, p_prime), x, carried) for form, name in names.items()]
+    time = x ** (1 / setting.threshold.order)
+    inverses = [Inverse(name, form, sp.Tuple(p, p_prime), time, carried) for form, name in names.items()]
     cases = tuple(Case(case.region, names[case.value]) for case in transform.cases)
     return replace(transform, cases=cases, lhs=lhs, where=(*inverses, *transform.where))

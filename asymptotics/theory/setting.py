@@ -8,20 +8,25 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from asymptotics.engine.algebra import rational
-from asymptotics.engine.errors import Divergent, Unsupported
+from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Root
-from asymptotics.engine.parsing import Condition
+from asymptotics.engine.parsing import Condition, symbol
 from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime
 from asymptotics.engine.regimes.merging import Case
-from asymptotics.engine.regimes.regions import Region, allowed
+from asymptotics.engine.regimes.regions import Region, Undecided, allowed
+from asymptotics.engine.results.rendering import words
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit, Series
 from asymptotics.theory.closure import Closure, over_modes
-from asymptotics.theory.process import Process
+from asymptotics.theory.fractional import late_integrals
+from asymptotics.theory.process import Process, parameters
 from asymptotics.theory.spectral import Spectral
-from asymptotics.theory.symbols import NOTATION, N, P, lam, r
+from asymptotics.theory.stability import powers_of_rate, stable_where
+from asymptotics.theory.symbols import MODEL, NOTATION, N, P, a, b, k, lam, p, r
 from asymptotics.theory.threshold import Threshold
 
+# What the engine raises when it declines. Any other error in a step is a fault, and is not caught.
+REFUSALS = (Unsupported, Divergent, Contradictory)
 Algebra = TypeVar("Algebra")
 Derive = Callable[["Setting"], Result]
 
@@ -29,7 +34,7 @@ Derive = Callable[["Setting"], Result]
 @dataclass(frozen=True)
 class Step:
     id: str
-    title: str  # formulas stand between backticks
+    title: str  # formulas stand between backticks, and what a process can change between braces
     equation: str
     derive: Derive
 
@@ -69,18 +74,38 @@ class Setting:
 
     def __getitem__(self, id: str) -> Result:
         if id not in self._done:
-            step = self.steps[id]
             try:
-                self._done[id] = replace(
-                    step.derive(self), id=id, title=step.title.replace("`", ""), equation=step.equation
-                )
+                self._done[id] = self._labelled(self.steps[id], self.steps[id].derive(self))
             except Unavailable as error:
                 self._done[id] = Unavailable(id, error.cause)
-            except ValueError as error:
+            except REFUSALS as error:
                 self._done[id] = Unavailable(id, str(error))
+            except Undecided as fork:
+                self._done[id] = Unavailable(id, f"it depends on the sign of {fork.boundary}; give values")
         if isinstance(found := self._done[id], Unavailable):
             raise found
         return found
+
+    def _labelled(self, step: Step, result: Result) -> Result:
+        lhs = self.label(result.lhs.name) if isinstance(result.lhs, sp.Symbol) else result.lhs
+        return replace(result, id=step.id, title=self.title(step.id).replace("`", ""), equation=step.equation, lhs=lhs)
+
+    def label(self, name: str) -> sp.Symbol:
+        """The symbol that names a result. It gives way to a parameter of the user's."""
+        return symbol(f"{name}_law") if symbol(name) in parameters(self.process) else symbol(name)
+
+    def title(self, id: str) -> str:
+        """A step's title, in the terms of this process."""
+        parts = {
+            "{width}": lambda: self.threshold.width,
+            "{clock}": lambda: symbol("u") ** self.threshold.order,
+            "{noise}": lambda: replace(self, noise=symbol("sigma")).closure.floor,
+            "{c}": lambda: self.label("c"),
+        }
+        title = self.steps[id].title
+        for mark, part in parts.items():
+            title = title.replace(mark, words(part())) if mark in title else title
+        return title
 
     @cached_property
     def closure(self) -> Closure:
@@ -95,23 +120,38 @@ class Setting:
         return _shared(Threshold(self.closure, self.spectral))
 
     @cached_property
-    def given(self) -> tuple[Condition, ...]:
+    def finite(self) -> tuple[Condition, ...]:
+        """What the closure needs: sums that converge."""
         either = self.noise.is_Symbol and not self.noise.is_positive
         return (*self.spectral.conditions, *([(self.noise, frozenset({0, 1}))] if either else []))
+
+    @cached_property
+    def given(self) -> tuple[Condition, ...]:
+        """What a law needs besides: a stable loop, which stays the same as the sizes grow."""
+        theta, process = self.closure.propagator, self.process
+        laws = sp.Tuple(process.eigenvalue, process.target)
+        if moving := ((theta.free_symbols - {p}) | (laws.free_symbols - {k})) & (MODEL - {a, b}):
+            raise Unsupported(f"Θ or the spectrum depends on {min(map(str, moving))}, and the limits hold both fixed")
+        stable = stable_where(theta.xreplace(self.point), process.eigenvalue.xreplace(self.point))
+        # An order left as a symbol is a fractional one: at 1 the power-law memory vanishes, and the laws change form.
+        orders = [power for power in powers_of_rate(theta) or () if not power.is_number]
+        return (*self.finite, *stable, *((order - 1, frozenset({-1, 1})) for order in orders))
 
     def where(self, capacity: sp.Expr | None = None) -> tuple[Definition, ...]:
         """The auxiliary symbols at the threshold, or with r set by another capacity."""
         cutoff = over_modes(lam * r**2 / (1 + lam * r**2)) - (self.threshold.capacity if capacity is None else capacity)
         at_threshold = (item.substituted({N: self.threshold.width}) for item in self.closure.definitions)
-        return (*self.spectral.definitions, Root(r, cutoff), *at_threshold)
+        order = sp.S.One if self.threshold.damped else self.threshold.order
+        integrals = () if order == 1 else late_integrals(order)
+        return (*self.spectral.definitions, Root(r, cutoff), *at_threshold, *integrals)
 
     def _wanted(self, region: Region) -> bool:
         values = ((boundary.xreplace(self.point), sign) for boundary, sign in region.decisions)
         return all(sp.sign(value) == sign for value, sign in values if value.is_number)
 
     def result(self, compute: Callable[[Region], Answer], also: Iterable[Condition] = (), **fields: Any) -> Result:
-        """Run `compute` in every regime."""
-        given = (*self.given, *also)
+        """Run `compute` in every regime. An identity holds whether or not the process is stable."""
+        given = (*(self.finite if fields.get("identity") else self.given), *also)
         cases = in_every_regime(compute, list(filter(self._wanted, allowed(given))), self._wanted)
         return Result(cases, given, notation=NOTATION, **fields)
 

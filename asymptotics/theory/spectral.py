@@ -1,26 +1,30 @@
-"""The spectral sums at K = r², and what becomes of them when the spectrum is a power law and P is large."""
+"""The spectral sums at K = r², and what becomes of them when the spectrum tends to a power law and P is large."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial, normal
+from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import Condition, symbol
-from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.roots.implicit import root_series
-from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.series import Expander, Limit, Order, Series, SeriesTerm
 from asymptotics.engine.sums.residues import SumExpander
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.process import Process
-from asymptotics.theory.symbols import K, K_prime, k, lam, p, p_prime, r, w
+from asymptotics.theory.symbols import K, K_prime, lam, p, p_prime, r, w
+from asymptotics.theory.tails import Tail, summable_where, tail_of
 
 UNLEARNED = sp.Dummy("g", positive=True)  # 1/(1 + λ r²): the share of a mode that the fit leaves
 # Σ λ g^m and Σ λw² g^m. No two of the latter share a zeta term, so none cancels between them.
 TRACES = dict(enumerate(map(symbol, ["U1", "calT1", "U3", "U4", "U5", "U6"]), start=1))
 SOURCES = dict(enumerate(map(symbol, ["S", "calB0", "S3", "S4", "S5", "S6"]), start=1))
+# Σ w² λ^(1−m): what a source comes to when the first modes outweigh the tail. For power laws it is a zeta value.
+HEADS = {w**2 * lam ** (1 - order): symbol(f"Z{order}") for order in SOURCES}
+FITTED = over_modes(lam * K / (1 + lam * K))
 IN_K = Limit(K)
 
 
@@ -48,12 +52,11 @@ class Spectral:
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
         """The trace and the target's power must be finite."""
-        found = []
-        for name, law in (("eigenvalue", self.process.eigenvalue), ("target", self.process.target)):
-            if (power := monomial(law, k)) is None:
-                raise Unsupported(f"the {name} {law} is not a power of k")
-            found.append((-power[1] - 1, frozenset({1})))
-        return tuple(found)
+        margins = summable_where(self.process.eigenvalue) + summable_where(self.process.target)
+        return tuple((margin, frozenset({1})) for margin in margins)
+
+    def tail(self, region: Region) -> Tail:
+        return tail_of(self.process.eigenvalue, self.process.target, region)
 
     def explicit(self, expr: sp.Expr) -> sp.Expr:
         eigenvalue, target = self.process.eigenvalue, self.process.target
@@ -69,29 +72,51 @@ class Spectral:
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
-        return tuple(Definition(name, total.xreplace({K: r**2})) for name, total in self.sums.items())
+        sums = self.sums | {name: over_modes(weight) for weight, name in HEADS.items()}
+        return tuple(Definition(name, total.xreplace({K: r**2})) for name, total in sums.items())
 
     @cached_property
     def dimension(self) -> sp.Sum:
         """d(K): the number of modes that are fitted."""
-        return self.explicit(over_modes(lam * K / (1 + lam * K)))
+        return self.explicit(FITTED)
+
+    def expanded(self, formula: sp.Expr, region: Region) -> Series:
+        """The leading term in K of one sum over modes, written in λ and w. The tail of the spectrum gives it."""
+        tail = self.tail(region)
+        series = _leading(region.resolve(tail.explicit(formula)), region)
+        if not tail.gaps or not formula.has(sp.Sum):
+            return series
+        power, coefficient = series.lead
+        if formula.has(w):
+            head = Expander(IN_K, region, 1).expand(formula.function).lead
+            if coefficient.has(LOG):
+                raise Unsupported("the first modes and the tail weigh the same here, which needs exact power laws")
+            if region.sign(power - head.power) == 0:
+                share, weight = head.coefficient.as_independent(lam, w, as_Add=False)
+                coefficient = share * HEADS[weight]
+        # A correction to the target may weigh the same as the first modes, and gain a logarithm.
+        left_out = [
+            Order(rational(power - gap / tail.decay), sp.S.One if formula.has(w) else sp.S.Zero) for gap in tail.gaps
+        ]
+        return Expander(IN_K, region, 1).collect([SeriesTerm(power, coefficient)], [*series.errors, *left_out])
 
     def at_large_k(self, expr: sp.Expr, region: Region, known: dict[sp.Symbol, sp.Expr] | None = None) -> Series:
         """The leading term in K = r² of a formula in the named sums; `known` gives other symbols in terms of K."""
         expr = region.resolve(expr)
         formulas = {r: sp.sqrt(K)} | self.sums | (known or {})
-        series = {
-            name: _leading(region.resolve(self.explicit(formulas[name])), region) for name in formulas if expr.has(name)
-        }
+        series = {name: self.expanded(formula, region) for name, formula in formulas.items() if expr.has(name)}
         return Expander(IN_K, region, 1).expand(expr, series)
 
     def cutoff(self, capacity: sp.Expr, size: sp.Symbol, region: Region, terms: int = 1) -> Series:
         """K = r² from d(K) = capacity, equation (21), as `size` grows."""
-        return _cutoff(self.dimension - capacity, size, region, terms)
+        tail = self.tail(region)
+        series = _cutoff(tail.explicit(FITTED) - capacity, size, region, terms)
+        left_out = Series((), tuple(Order(rational(tail.decay - gap)) for gap in tail.gaps))
+        return Expander(Limit(size), region, terms).add(series, left_out) if tail.gaps else series
 
     def at_large_size(self, expr: sp.Expr, capacity: sp.Expr, size: sp.Symbol, region: Region) -> Series:
         """The leading term in `size`, P or N, when d(r²) = capacity. It has no term if the leading order cancels."""
-        in_k = self.at_large_k(expr, region, {size: self.dimension * size / capacity})
+        in_k = self.at_large_k(expr, region, {size: FITTED * size / capacity})
         return Expander(Limit(size), region, 1).compose(in_k, self.cutoff(capacity, size, region))
 
 

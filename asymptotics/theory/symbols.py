@@ -16,12 +16,20 @@ T1, T2, B0, B2 = map(symbol, ["T1", "T2", "B0", "B2"])
 t1, t2, s1, s2 = map(symbol, ["t1", "t2", "s1", "s2"])
 kappa = symbol("kappa")
 
-# Names that the steps introduce, which a process cannot use for its own parameters.
-RESERVED = frozenset(
-    "k r s u x d K H R E B S eta nu delta kappa T1 T2 B0 B2 t1 t2 s1 s2 calT1 calB0 U1 U3 U4 U5 S3 S4 S5".split()  # noqa: SIM905
-)
 PRIMED = {item: symbol(f"{item}_prime") for item in (p, d, K, H, R1, R3, kappa)}
 p_prime, K_prime = PRIMED[p], PRIMED[K]
+
+# What the equations of a process may use. Any other name in them is a parameter of the user's.
+MODEL = frozenset({a, b, k, N, P, sigma, p, lam, w, epsilon, R1, R3, R02, R24, C0, C1, C2, C3})
+FIELDS, NOISES = (v0, v1, v2, v3, v4), (u1, u2, u3, u4, epsilon)
+# Names that the steps introduce, which a process cannot use for its own parameters.
+TIMES = frozenset({"t", "u", "s", "time"})
+RESERVED = frozenset(
+    {item.name for item in (k, r, x, d, K, H, R, E, B, eta, nu, delta, kappa, T1, T2, B0, B2, t1, t2, s1, s2)}
+    | {item.name for item in PRIMED.values()}
+    | {f"{stem}{order}" for stem in "SUZ" for order in range(1, 7)}
+    | {"S", "calT1", "calB0", "r_decay", "gamma_wd", "I_growth", "I_train", "I_decay", "Phi_1", "Phi_2", "F_1", "F_2"}
+)
 
 
 def primed(expr: sp.Expr) -> sp.Expr:

@@ -8,16 +8,15 @@ import sympy as sp
 from asymptotics.engine.algebra import normal
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.laplace.inversion import SLOWNESS
-from asymptotics.engine.laplace.singularities import require_decay
-from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region, Undecided
 from asymptotics.engine.roots.dominant import Balance, Implicit
 from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.theory.closure import WEIGHTS, Closure
-from asymptotics.theory.spectral import TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
-from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, lam, p, p_prime, primed, r
+from asymptotics.theory.spectral import FITTED, TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
+from asymptotics.theory.stability import LOW_FREQUENCY
+from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, k, lam, p, p_prime, primed, r
 
 ORDERS = 3  # enough for the floor with two corrections, and for the growth with one
-LOW_FREQUENCY = Limit(p, -1)
 
 
 def capacity_of(response: sp.Expr) -> sp.Expr:
@@ -48,35 +47,54 @@ class Threshold:
     def capacity(self) -> sp.Expr:
         return capacity_of(self.response)
 
-    def balance(self, region: Region) -> Balance:
-        """How K behaves as p → 0 in equation (12), R = √(K/Θ). Nothing is assumed about it."""
-        if region.sign(Expander(LOW_FREQUENCY, region, 1).expand(self.closure.propagator).lead.coefficient) < 0:
-            raise Unsupported("the feedback on a mode is positive, so the process is unstable")
-        require_decay(self.closure.propagator, [p], region)
-        residual = sp.sqrt(K) * sp.sqrt(1 / self.closure.propagator) - self.response.xreplace(
-            {d: self.spectral.dimension}
-        )
+    def balance(self, region: Region) -> sp.Expr:
+        """The equation for K as p → 0, from (12) with R = √(K/Θ). Every dominant balance is tried.
+
+        All that matters of d(K) is that it rises from 0 to ∞, so one spectrum stands in for all.
+        """
+        fitted = FITTED.xreplace({lam: k**-2})
+        residual = sp.sqrt(K) * sp.sqrt(1 / self.closure.propagator) - self.response.xreplace({d: fitted})
         found = Implicit(region.resolve(residual), K, LOW_FREQUENCY, region).only_balance()
         if found.heading:
             raise Unsupported("K = R²Θ has no finite limit at low frequency")
-        return found
+        return found.equation.replace(sp.Sum, lambda *_: self.spectral.dimension)
 
-    @cached_property
-    def damping(self) -> sp.Symbol | None:
-        """The parameter, such as weight decay, that keeps R from vanishing at p = 0; None if R does vanish."""
-        rate = normal(1 / self.closure.propagator).subs(p, 0)
-        if rate == 0:
-            return None
-        found = [item for item in rate.free_symbols if rate.subs(item, 0) == 0]
-        if len(found) != 1:
-            raise Unsupported(f"1/Θ tends to {rate} at low frequency; write that as one symbol, to expand in it")
-        return found[0]
+    @property
+    def damped(self) -> bool:
+        """Whether something, such as weight decay, keeps R from vanishing at p = 0."""
+        return self.closure.ridge != 0
 
     @cached_property
     def slow(self) -> tuple[Limit, sp.Expr]:
         """The small variable that takes R to zero, p or the damping, and 1/Θ as a function of it."""
-        rate = normal(1 / self.closure.propagator)
-        return (LOW_FREQUENCY, rate) if self.damping is None else (Limit(self.damping, -1), rate.subs(p, 0))
+        closure = self.closure
+        if not self.damped:
+            return LOW_FREQUENCY, normal(1 / closure.propagator)
+        if closure.damping is None:
+            raise Unsupported(
+                f"1/Θ tends to {closure.ridge} at low frequency; write that as one symbol, to expand in it"
+            )
+        return Limit(closure.damping, -1), closure.ridge
+
+    @cached_property
+    def order(self) -> sp.Expr:
+        """α in Θ ~ p^-α, which is 1 for gradient flow."""
+        return self.leading_gain.power
+
+    @cached_property
+    def leading_gain(self) -> SeriesTerm:
+        try:
+            Expander(self.slow[0], EVERYWHERE, ORDERS + 1).expand(1 / self.slow[1])
+        except Undecided:
+            raise Unsupported(
+                f"which powers lead in {self.slow[1]} depends on its parameters; give them values"
+            ) from None
+        return self.gain(EVERYWHERE)
+
+    @cached_property
+    def lateness(self) -> sp.Expr:
+        """Θ/r² in the slow variable. The expansions as R → 0 need it to be large."""
+        return self.slow[0].term(self.leading_gain) / r**2
 
     def gain(self, region: Region) -> SeriesTerm:
         """Θ at leading order in the slowness, 1/p or 1/damping. It is K until the finite size is felt."""
@@ -130,14 +148,21 @@ class Threshold:
     def expansion(self, reduced: sp.Expr) -> Series:
         """A reduced quantity as R → 0: in both frequencies, or at zero frequency in the damping if there is one."""
         slowness = SLOWNESS.variable
-        if self.damping is None:
+        if not self.damped:
             slowed = {p: p / slowness, p_prime: p_prime / slowness}
         else:
-            reduced, slowed = normal(reduced.subs(p_prime, p)).subs(p, 0), {self.damping: 1 / slowness}
+            reduced, slowed = normal(reduced.subs(p_prime, p)).subs(p, 0), {self.slow[0].variable: 1 / slowness}
         expr = normal(self.saturated(reduced)).xreplace(slowed)
-        return Expander(SLOWNESS, EVERYWHERE, ORDERS).expand(expr, self._near(self.damping is None))
+        return Expander(SLOWNESS, EVERYWHERE, ORDERS).expand(expr, self._near(not self.damped))
 
-    def transform(self, cross: bool) -> Series:
-        """The two-frequency transform of the test loss, for a process with no damping."""
+    def transform(self, reduced: sp.Expr) -> Series:
+        """The two-frequency transform of a loss, for a process with no damping."""
         step = Series.of(1 / (p * primed(p)), sp.Integer(2))
-        return Expander(SLOWNESS, EVERYWHERE, ORDERS).multiply(step, self.expansion(self.closure.loss(cross)))
+        return Expander(SLOWNESS, EVERYWHERE, ORDERS).multiply(step, self.expansion(reduced))
+
+    def train_transform(self) -> Series:
+        """That of the train loss: the test loss's times RR', with R = √(K/Θ)."""
+        expander, slowness = Expander(SLOWNESS, EVERYWHERE, ORDERS), SLOWNESS.variable
+        rates = (self.slow[1] * primed(self.slow[1])).xreplace({p: p / slowness, p_prime: p_prime / slowness})
+        responses = expander.power(expander.expand(K * K_prime * rates, self._near(True)), sp.S.Half)
+        return expander.multiply(responses, self.transform(self.closure.loss(False)))

@@ -7,6 +7,7 @@ from asymptotics.theory.steps import (
     closure,
     crossover,
     decay,
+    early,
     ensembles,
     late_time,
     off_threshold,
@@ -18,7 +19,7 @@ from asymptotics.theory.steps import (
 SECTIONS = {
     "The closure": closure.STEPS,
     "The threshold": [*reduction.STEPS, *threshold.STEPS],
-    "The loss in time": late_time.STEPS,
+    "The loss in time": [*early.STEPS, *late_time.STEPS],
     "When to stop": stopping.STEPS,
     "Off the threshold": off_threshold.STEPS,
     "Weight decay": decay.STEPS,

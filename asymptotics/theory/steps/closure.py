@@ -4,11 +4,12 @@ from functools import partial
 
 import sympy as sp
 
+from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.results.result import Result
 from asymptotics.theory.closure import over_modes
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.symbols import C0, C1, C2, C3, R1, R3, H, d, lam
+from asymptotics.theory.symbols import C0, C1, C2, C3, R1, R3, H, d, lam, primed
 
 STEPS = Steps()
 DET_G = symbol("det_G")
@@ -60,3 +61,24 @@ def determinant(setting: Setting) -> Result:
 @STEPS.add("det-G-cross", "the denominator between two members", "C.4")
 def cross_determinant(setting: Setting) -> Result:
     return _identity(setting, DET_G, setting.closure.determinant(True))
+
+
+@STEPS.add("test", "the transform of the test loss: a fresh example has no response", "B.3")
+def fresh_loss(setting: Setting) -> Result:
+    return _solved(setting, symbol("Lhat"), setting.closure.fresh)
+
+
+@STEPS.add("train", "the transform of the train loss", "B.3")
+def train_loss(setting: Setting) -> Result:
+    return _solved(setting, symbol("Lhat_train"), R1 * primed(R1) * setting.closure.fresh)
+
+
+@STEPS.add("gap", "the transform of the test loss less the train loss")
+def gap(setting: Setting) -> Result:
+    return _solved(setting, symbol("Lhat") - symbol("Lhat_train"), (1 - R1 * primed(R1)) * setting.closure.fresh)
+
+
+def _solved(setting: Setting, lhs: sp.Expr, value: sp.Expr) -> Result:
+    """C₀ is the solution of (15), so the formula can be evaluated."""
+    where = (Definition(C0, setting.closure.solution(False)), *setting.closure.definitions)
+    return setting.formula(value, lhs=lhs, where=where, identity=True)

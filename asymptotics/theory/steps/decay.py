@@ -5,19 +5,21 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
+from asymptotics.engine.evaluation.evaluator import Root
+from asymptotics.engine.laplace.singularities import require_decay
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer, answer
-from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.process import with_weight_decay
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, on_diagonal
-from asymptotics.theory.steps.guards import critical
-from asymptotics.theory.steps.late_time import LOSS, at_large
+from asymptotics.theory.steps.early import LOSS, at_large
+from asymptotics.theory.steps.guards import critical, unfiltered
 from asymptotics.theory.steps.stopping import best_scale
-from asymptotics.theory.symbols import N, P, r
+from asymptotics.theory.symbols import K, N, P, d, p, p_prime, r, t1, t2
 
 STEPS = Steps()
 
@@ -25,7 +27,19 @@ STEPS = Steps()
 def _damped(setting: Setting) -> Setting:
     """The user's own damping if the process has one, else weight decay."""
     critical(setting)
-    return setting if setting.threshold.damping else replace(setting, process=with_weight_decay(setting.process))
+    if not setting.threshold.damped:
+        return replace(unfiltered(setting), process=with_weight_decay(setting.process))
+    # The target may pass through a filter here, and then has to settle too.
+    require_decay(
+        sp.factor(setting.closure.loss(False).xreplace(dict.fromkeys((t1, t2), sp.S.Zero))), [p, p_prime], EVERYWHERE
+    )
+    return setting
+
+
+def _root(damped: Setting) -> Root:
+    """r² is K at zero frequency, where R = r/√Θ."""
+    fitted = damped.spectral.dimension.xreplace({K: r**2})
+    return Root(r, r * sp.sqrt(damped.closure.ridge) - damped.threshold.response.xreplace({d: fitted}))
 
 
 def _ridge(damped: Setting) -> sp.Expr:
@@ -39,7 +53,7 @@ def _small_decay(damped: Setting) -> Series:
 @STEPS.add("plateau", "the loss at which the growth stops, at any decay; here `r^2` is K at zero frequency")
 def plateau(setting: Setting) -> Result:
     damped = _damped(setting)
-    return setting.formula(tidy(_ridge(damped)), lhs=LOSS, where=damped["response"].where)
+    return setting.formula(tidy(_ridge(damped)), lhs=LOSS, where=(_root(damped), *damped.where()))
 
 
 @STEPS.add("plateau-law", "the plateau at small decay")
@@ -47,13 +61,12 @@ def plateau_law(setting: Setting) -> Result:
     damped = _damped(setting)
     limit = damped.threshold.slow[0]
     # The exact plateau needs the sums at its own root, so they are written out under another name.
-    own, exact = symbol("r_decay"), setting["plateau"]
+    own = symbol("r_decay")
     sums = {item.symbol: item.expr for item in setting.spectral.definitions}
     reference = _ridge(damped).xreplace(sums).xreplace({r: own})
-    where = (exact.where[0].substituted({r: own}), *setting.where())
-    return setting.formula(
-        *answer(limit, _small_decay(damped)), lhs=LOSS, limit=limit, where=where, reference=reference
-    )
+    where = (_root(damped).substituted({r: own}), *setting.where())
+    small = {"limit": limit, "assumes": (damped.threshold.lateness,)}
+    return setting.formula(*answer(limit, _small_decay(damped)), lhs=LOSS, where=where, reference=reference, **small)
 
 
 STEPS.exponent("plateau-gamma", "exponent of the plateau in the weight decay", "plateau-law")
@@ -62,7 +75,7 @@ STEPS.exponent("plateau-gamma", "exponent of the plateau in the weight decay", "
 @STEPS.add("decay-P", "exponent of the best weight decay in P")
 def best_decay(setting: Setting) -> Result:
     """The same balance as for the stopping time, with 1/γ for u and the ridge's bias for the early decay."""
-    damped = _damped(setting)
+    damped = unfiltered(_damped(setting))
 
     def compute(region: Region) -> Answer:
         infinite = at_large(_ridge(damped), P)

@@ -5,25 +5,30 @@ from dataclasses import replace
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
+from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer
-from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.scaling_limit import in_scaled_time, limiting_value, scaled_transform
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.steps.guards import critical, undamped
-from asymptotics.theory.steps.off_threshold import settled_at_large_size
-from asymptotics.theory.symbols import E, K, K_prime, N, P, lam, nu, p, p_prime, w
+from asymptotics.theory.spectral import TRACES
+from asymptotics.theory.steps.early import at_large
+from asymptotics.theory.steps.guards import critical, growing, unfiltered
+from asymptotics.theory.steps.off_threshold import settled, settled_at_large_size
+from asymptotics.theory.symbols import E, K, K_prime, N, P, lam, nu, p, p_prime, r, w
 
 STEPS = Steps()
 SEVERAL = [(E - 1, frozenset({1}))]
 
 
-@STEPS.add("ensemble-ratio", "the final loss of the ensemble over that of the wide model, at N = `nu P` and large P")
+@STEPS.add(
+    "ensemble-ratio", "the final loss of the ensemble over that of the wide model, at N = `nu {width}` and large P"
+)
 def ratio(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         expander = Expander(Limit(P), region, 1)
@@ -43,7 +48,7 @@ def _diagonal(expr: sp.Expr) -> sp.Expr:
 
 
 def _gap(setting: Setting) -> sp.Expr:
-    own, cross = (_diagonal(critical(undamped(setting)).closure.loss(sector)) for sector in (False, True))
+    own, cross = (_diagonal(unfiltered(critical(setting)).closure.loss(sector)) for sector in (False, True))
     return normal(own / E + (1 - 1 / E) * cross - own.xreplace({N: E * N}))
 
 
@@ -54,9 +59,25 @@ def gap(setting: Setting) -> Result:
     return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), where=sums, identity=True)
 
 
+def _can_win(setting: Setting, gap: sp.Expr, width: sp.Symbol) -> Result:
+    """No if the gap is never negative, and yes if it is negative for all members that are wide enough.
+
+    Every symbol of `gap` is free to take any positive value.
+    """
+
+    def compute(region: Region) -> Answer:
+        if region.known_sign(region.resolve(gap)) in (0, 1):
+            return (sp.false,)
+        if region.known_sign(region.resolve(at_large(gap, width))) == -1:
+            return (sp.true,)
+        raise Unsupported("the sign of the ensemble's gain depends on the spectrum")
+
+    return setting.result(compute)
+
+
 @STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")
 def wins_when_tuned(setting: Setting) -> Result:
-    """Whether the gap can be negative where both determinants are positive, as they are at every K that is reached.
+    """The gap is taken where both determinants are positive, as they are at every K that is reached.
 
     The wide model reaches every K that a member reaches.
     """
@@ -67,27 +88,33 @@ def wins_when_tuned(setting: Setting) -> Result:
         for cross, size in ((False, N), (True, P))
     )
     inside = _gap(setting).xreplace({N: least_width + spare[N], E: 1 + spare[E]}).xreplace({P: least_data + spare[P]})
-    return setting.result(lambda region: (sp.sympify(region.sign(region.resolve(inside)) < 0),))
+    return _can_win(setting, inside, spare[N])
 
 
-@STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > P`")
+@STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > {width}`")
 def wins_past_the_threshold(setting: Setting) -> Result:
-    """There both end at the same K."""
-    return setting["ensemble-tuned"]
+    """From the final losses with no decay. The fitted modes number more than r²𝒯₁, by Σ (λr²/(1 + λr²))²."""
+    spare = {item: sp.Dummy(positive=True) for item in (nu, E, P)}
+    ratio, members = 1 + spare[nu], 1 + spare[E]
+    (own, capacity), (cross, _) = (settled(setting, ratio, sector, EVERYWHERE) for sector in (False, True))
+    wide, _ = settled(setting, members * ratio, False, EVERYWHERE)
+    gap = own / members + (1 - 1 / members) * cross - wide
+    return _can_win(setting, normal(gap.xreplace({P: (r**2 * TRACES[2] + spare[P]) * P / capacity})), spare[nu])
 
 
 @STEPS.add(
-    "ensemble-transform", "the transform of the loss of E members over S, at N = `nu P` and large P, without noise"
+    "ensemble-transform",
+    "the transform of the loss of E members over S, at N = `nu {width}` and large P, without noise",
 )
 def ensemble_transform(setting: Setting) -> Result:
-    quiet = critical(undamped(replace(setting, noise=sp.S.Zero)))
+    quiet = growing(replace(setting, noise=sp.S.Zero))
     own, cross = quiet.closure.loss(False), quiet.closure.loss(True)
     return scaled_transform(quiet, {cross: sp.S.One, normal(own - cross): 1 / E}, nu, symbol("Fhat"))
 
 
 @STEPS.add(
     "ensemble-stopped",
-    "its inverse at x = `u/r^2`. With early stopping, its minimum is set against that of one model at `E nu`",
+    "its inverse at x = `{clock}/r^2`. With early stopping, its minimum is set against that of one model at `E nu`",
 )
 def ensemble_curve(setting: Setting) -> Result:
-    return in_scaled_time(setting["ensemble-transform"], symbol("F"))
+    return in_scaled_time(setting, setting["ensemble-transform"], symbol("F"))

@@ -2,16 +2,32 @@
 
 from asymptotics.engine.errors import Unsupported
 from asymptotics.theory.setting import Setting
+from asymptotics.theory.symbols import p
 
 
 def undamped(setting: Setting) -> Setting:
     """Stop a step that needs R → 0, which the balance has to have shown."""
     setting["r-equation"]
-    if setting.threshold.damping is not None:
+    if setting.threshold.damped:
+        cause = setting.closure.damping or "the decay"
+        raise Unsupported(f"{cause} keeps R finite at low frequency, so the loss settles; see 'plateau'")
+    setting.threshold.order  # noqa: B018 (it refuses powers of p that cannot be put in order)
+    return setting
+
+
+def unfiltered(setting: Setting) -> Setting:
+    """Stop a step about the loss in time unless the target and the labels stand still, and only Θ moves the model."""
+    if any(setting.closure.loss(cross).has(p) for cross in (False, True)):
         raise Unsupported(
-            f"{setting.threshold.damping} keeps R finite at low frequency, so the loss settles; see 'plateau'"
+            "the target or a noise passes through a filter of its own; "
+            "if a term is meant to act on the trained weights, write v0 - w for v0 in it"
         )
     return setting
+
+
+def growing(setting: Setting) -> Setting:
+    """All that the laws of the threshold need."""
+    return unfiltered(critical(undamped(setting)))
 
 
 def critical(setting: Setting) -> Setting:

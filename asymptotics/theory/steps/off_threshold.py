@@ -1,4 +1,4 @@
-"""N = νP: the final loss, its divergence at the threshold, and the end of the growth."""
+"""At ν times the threshold's width: the final losses, their divergence, and the end of the growth."""
 
 from functools import partial
 
@@ -13,8 +13,9 @@ from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.steps.late_time import CROSS_LOSS, LOSS, final_loss, late_series
-from asymptotics.theory.symbols import R1, R3, N, P, delta, nu
+from asymptotics.theory.steps.early import LOSS
+from asymptotics.theory.steps.late_time import CROSS_LOSS, TRAIN_LOSS, final_loss, late_series
+from asymptotics.theory.symbols import R1, R3, N, P, d, delta, nu
 from asymptotics.theory.threshold import capacity_of
 
 STEPS = Steps()
@@ -52,11 +53,30 @@ def _final(cross: bool, setting: Setting) -> Result:
     return setting.result(compute, lhs=CROSS_LOSS if cross else LOSS, where=where)
 
 
-STEPS.add("final-loss", "the final loss of one model at N = `nu P`")(partial(_final, False))
-STEPS.add("final-cross", "the final loss of the infinite ensemble at N = `nu P`")(partial(_final, True))
+STEPS.add("final-loss", "the final loss of one model at N = `nu {width}`")(partial(_final, False))
+STEPS.add("final-cross", "the final loss of the infinite ensemble at N = `nu {width}`")(partial(_final, True))
 
 
-@STEPS.add("final-law", "the final loss of one model at N = `nu P` and large P")
+def _with_train(lhs: sp.Expr, is_gap: bool, setting: Setting) -> Result:
+    """The train loss is R₁² times the test loss, at the d at which training ends."""
+
+    def compute(region: Region) -> Answer:
+        loss, capacity = settled(setting, nu, False, region)
+        response = setting.closure.responses[R1].xreplace({d: capacity, N: nu * setting.threshold.width})
+        return (tidy(normal((1 - response**2 if is_gap else response**2) * loss), region),)
+
+    return setting.result(compute, lhs=lhs, where=setting["final-loss"].where)
+
+
+STEPS.add("final-train", "the final train loss of one model at N = `nu {width}`")(
+    partial(_with_train, TRAIN_LOSS, False)
+)
+STEPS.add("final-gap", "the final test loss less the train loss, at N = `nu {width}`")(
+    partial(_with_train, LOSS - TRAIN_LOSS, True)
+)
+
+
+@STEPS.add("final-law", "the final loss of one model at N = `nu {width}` and large P")
 def final_law(setting: Setting) -> Result:
     limit = Limit(P)
     exact = setting["final-loss"]
@@ -96,6 +116,6 @@ def growth_end(setting: Setting) -> Result:
     return setting.formula(time, lhs=symbol("u_end"), limit=NEAR, where=setting.where(), leading=True)
 
 
-STEPS.exponent("final-P", "exponent of the final loss in P, at N = `nu P`", "final-law")
+STEPS.exponent("final-P", "exponent of the final loss in P, at N = `nu {width}`", "final-law")
 STEPS.exponent("final-nu", "exponent of the final loss in |ν − 1|", "divergence")
 STEPS.exponent("growth-end-nu", "exponent in |ν − 1| of the time at which the growth stops", "growth-end")

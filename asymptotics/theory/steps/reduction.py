@@ -22,6 +22,11 @@ def _on_diagonal(setting: Setting, lhs: sp.Expr, value: sp.Expr, reference: sp.E
     return setting.formula(value, lhs=lhs, where=where, reference=reference, identity=True)
 
 
+@STEPS.add("threshold", "the width at which R1 equals R3. The steps below hold there, unless they say otherwise")
+def threshold(setting: Setting) -> Result:
+    return setting.formula(setting.threshold.width, lhs=N, identity=True)
+
+
 @STEPS.add("R", "the response at the threshold", "(12)")
 def response(setting: Setting) -> Result:
     summed = setting.threshold.response.xreplace({d: setting.closure.stiffness[1] * over_modes(lam * H)})

@@ -14,9 +14,11 @@ from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, SeriesTerm
 from asymptotics.engine.tidying import tidy
+from asymptotics.theory.ringing import loss_rings
 from asymptotics.theory.setting import Setting, Steps, power_of
-from asymptotics.theory.spectral import on_diagonal
-from asymptotics.theory.steps.late_time import LOSS, at_large, late_series
+from asymptotics.theory.spectral import SOURCES, on_diagonal
+from asymptotics.theory.steps.early import LOSS, at_large
+from asymptotics.theory.steps.late_time import late_series
 from asymptotics.theory.symbols import B, E, N, P, eta, s, u
 
 STEPS = Steps()
@@ -131,8 +133,16 @@ def _approach(setting: Setting, region: Region) -> SeriesTerm | None:
 @STEPS.add("cross-monotone", "whether the infinite ensemble falls to its floor without rising, at large P", "Section 3")
 def monotone(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
-        grows = region.sign(late_series(setting, True).lead.power) > 0
-        return (sp.sympify(not grows and _approach(setting, region) is not None),)
+        if region.sign(late_series(setting, True).lead.power) > 0 or _approach(setting, region) is None:
+            return (sp.false,)
+        parts = (setting.closure.propagator, setting.process.eigenvalue, setting.process.target)
+        if loss_rings(*(part.xreplace(setting.point) for part in parts)):
+            return (sp.false,)
+        if region.sign(setting.threshold.order - 1) > 0:
+            raise Unsupported(
+                "with a derivative of order above 1 every mode overshoots, and the loss may ring at the onset"
+            )
+        return (sp.true,)
 
     return setting.result(compute)
 
@@ -163,7 +173,9 @@ def stop_law(setting: Setting) -> Result:
         ratio, power = _late_optimum(setting, region)
         return (tidy(region.resolve(ratio)) ** power * E**power,)
 
-    return setting.result(compute, lhs=symbol("u_star"), limit=Limit(E), where=setting.where(), leading=True)
+    # The members' own noise has to be averaged down below the bias that they share.
+    many = {"limit": Limit(E), "assumes": (E * SOURCES[2] / (SOURCES[1] + setting.closure.floor),)}
+    return setting.result(compute, lhs=symbol("u_star"), where=setting.where(), leading=True, **many)
 
 
 @STEPS.add("stop-constant", "the same at large P")
@@ -175,4 +187,4 @@ def stop_constant(setting: Setting) -> Result:
         series = Expander(limit, region, 1).power(setting.in_data(ratio, region), power)
         return (limit.expr(series) * E**power,)
 
-    return setting.result(compute, lhs=symbol("u_star"), limit=limit, leading=True)
+    return setting.result(compute, lhs=symbol("u_star"), limit=limit, where=setting.where(), leading=True)

@@ -1,5 +1,7 @@
 """The threshold N = P: the response and det G at low frequency, and the spectral sums (appendix E)."""
 
+from dataclasses import replace
+
 import sympy as sp
 
 from asymptotics.engine.algebra import normal
@@ -12,11 +14,11 @@ from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
+from asymptotics.theory.stability import LOW_FREQUENCY
 from asymptotics.theory.steps.closure import DET_G
 from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.reduction import exact_determinant
 from asymptotics.theory.symbols import B2, K, N, P, R, p, p_prime, r, s2, u
-from asymptotics.theory.threshold import LOW_FREQUENCY
 
 STEPS = Steps()
 BOTH_FREQUENCIES = Limit(p, -1, (p_prime,))
@@ -25,9 +27,9 @@ BOTH_FREQUENCIES = Limit(p, -1, (p_prime,))
 @STEPS.add("r-equation", "the dominant balance of (12): K tends to `r^2`, the root of", "(21)")
 def scale_equation(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
-        return (Root(r, setting.threshold.balance(region).equation.xreplace({K: r**2})).equation,)
+        return (Root(r, setting.threshold.balance(region).xreplace({K: r**2})).equation,)
 
-    return setting.result(compute, identity=True)
+    return replace(setting.result(compute), identity=True)  # it is exact, but only a stable process gets there
 
 
 @STEPS.add("response", "the response at low frequency", "(20)")
@@ -37,14 +39,15 @@ def low_response(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         expander = Expander(LOW_FREQUENCY, region, 1)
         root = expander.expand(sp.sqrt(1 / setting.closure.propagator))
-        shift = Series((), root.size if setting.threshold.damping is None else root.errors)
+        shift = Series((), root.errors if setting.threshold.damped else root.size)
         settled = expander.multiply(Series.of(r), expander.add(Series.of(sp.S.One), shift))
         return answer(LOW_FREQUENCY, expander.multiply(settled, root))
 
     equation = setting["r-equation"].cases[0].value
     where = (Root(r, equation.lhs - equation.rhs), *setting.where())
     exact = sp.sqrt(K / setting.closure.propagator)
-    return setting.result(compute, lhs=R, limit=LOW_FREQUENCY, where=where, reference=exact)
+    assumes = () if setting.threshold.damped else (setting.threshold.lateness,)
+    return setting.result(compute, lhs=R, limit=LOW_FREQUENCY, where=where, reference=exact, assumes=assumes)
 
 
 @STEPS.add("r", "the scale r at large P", "(23)")
@@ -56,12 +59,12 @@ def scale(setting: Setting) -> Result:
     return setting.result(compute, lhs=r, limit=Limit(P), where=setting.where(), reference=r)
 
 
-@STEPS.add("trace", "the trace in `T1` = `calT1/p^2`", "(24)")
+@STEPS.add("trace", "the trace in `T1` = `calT1 Theta^2`", "(24)")
 def trace(setting: Setting) -> Result:
     return undamped(setting).data_law(TRACES[2], TRACES[2])
 
 
-@STEPS.add("bias", "the bias in B0 = `calB0/p^2`", "(27)")
+@STEPS.add("bias", "the bias in B0 = `calB0 Theta^2`", "(27)")
 def bias(setting: Setting) -> Result:
     return undamped(setting).data_law(SOURCES[2], SOURCES[2])
 
@@ -81,7 +84,8 @@ def source(setting: Setting) -> Result:
 def two_frequency(setting: Setting, lhs: sp.Expr, series: Series, exact: sp.Expr) -> Result:
     value = sp.Add(*(tidy(term.coefficient) for term in series.terms))
     remainder = BOTH_FREQUENCIES.bound(series.errors)
-    return setting.formula(value, remainder, lhs=lhs, limit=BOTH_FREQUENCIES, where=setting.where(), reference=exact)
+    low = {"limit": BOTH_FREQUENCIES, "assumes": (setting.threshold.lateness,)}
+    return setting.formula(value, remainder, lhs=lhs, where=setting.where(), reference=exact, **low)
 
 
 def _low_determinant(setting: Setting) -> Series:
@@ -92,7 +96,7 @@ def _low_determinant(setting: Setting) -> Series:
 @STEPS.add("det-G-low", "det G at two low frequencies", "(25)")
 def low_determinant(setting: Setting) -> Result:
     exact = exact_determinant(setting)
-    if setting.threshold.damping is not None:
+    if setting.threshold.damped:
         settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
         value = settled.xreplace({N: setting.threshold.width})
         # The frequency enters through 1/Θ alone, so the remainder is the first correction to that.

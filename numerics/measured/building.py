@@ -1,7 +1,7 @@
 """The spectrum of a data set, whose examples are either the whole population or a sample of it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ class MeasuredSpectrum(Spectrum):
 
     noise_std: float
     examples: int
-    _provenance: Provenance
+    _provenance: Provenance = field(init=False)
 
     def __init__(
         self,

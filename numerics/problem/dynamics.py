@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
 from numerics.problem.sgd import LAST_STEP, SGD, steps_per_epoch
 from numerics.validation import number, vector
@@ -30,7 +31,7 @@ class ContinuumSGD:
         object.__setattr__(self, "epoch_time", number("epoch_time", self.epoch_time, above=0))
 
 
-Dynamics = GradientFlow | ContinuumSGD | SGD
+Dynamics = GradientFlow | LinearDynamics | ContinuumSGD | SGD
 
 
 def checked_times(model: Model, dynamics: Dynamics, at: ArrayLike) -> np.ndarray:
@@ -38,8 +39,8 @@ def checked_times(model: Model, dynamics: Dynamics, at: ArrayLike) -> np.ndarray
     if not isinstance(model, Model):
         raise ValueError(f"model must be a Model, got {type(model).__name__}")
     if not isinstance(dynamics, Dynamics):
-        raise ValueError(f"dynamics must be GradientFlow(), ContinuumSGD() or SGD(...), got {dynamics!r}")
-    times = vector("at", at, least=0, infinite=isinstance(dynamics, GradientFlow))
+        raise ValueError(f"dynamics must be GradientFlow(), ContinuumSGD(), SGD(...) or LinearDynamics(...), got {dynamics!r}")
+    times = vector("at", at, least=0, infinite=isinstance(dynamics, GradientFlow | LinearDynamics))
     if not isinstance(dynamics, SGD):
         return times
     steps_per_epoch(model, dynamics)

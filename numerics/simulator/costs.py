@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.problem.dynamics import GradientFlow
+from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
 from numerics.simulator.epochs import MOST_EPOCHS
@@ -19,6 +20,8 @@ MOST_SECONDS = 2 * 3600
 # number, and the interpreter's share of a step.
 FLOP, ENTRY, NORMAL, STEP = 3e-11, 1e-9, 1.2e-8, 1.5e-5
 
+Simulated = GradientFlow | LinearDynamics | SGD
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -29,7 +32,7 @@ class Cost:
     leap: bool = False
 
 
-def trial_cost(model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, members: int) -> Cost:
+def trial_cost(model: Model, dynamics: Simulated, times: np.ndarray, members: int) -> Cost:
     width, rank = model.width, min(model.width, model.data)
     stored = 0 if math.isinf(model.data) else model.data
     modes = float(most_modes(model.spectrum, int(rank)))
@@ -37,7 +40,7 @@ def trial_cost(model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, me
     seconds = 20 * STEP * members + NORMAL * drawn
     seconds += 2 * FLOP * members * width * (stored * modes + (stored + modes) * times.size)
     memory = 8 * (drawn + 2 * width * stored + times.size * (members * width + 4 * (width + stored + modes)))
-    if isinstance(dynamics, GradientFlow):
+    if not isinstance(dynamics, SGD):
         training = Cost(20 * FLOP * members * width * stored * rank, 8 * 6 * rank * rank)
     elif stored:
         training = _epochs_cost(model, dynamics, times, members)
@@ -76,7 +79,7 @@ def _online_cost(model: Model, sgd: SGD, times: np.ndarray, members: int, modes:
 
 
 def affordable_cost(
-    model: Model, dynamics: GradientFlow | SGD, times: np.ndarray, members: int, trials: int, parallel: bool
+    model: Model, dynamics: Simulated, times: np.ndarray, members: int, trials: int, parallel: bool
 ) -> Cost:
     """The cost of one trial, or a ValueError if the request is past a limit."""
     if isinstance(dynamics, SGD) and times.max() > MOST_EPOCHS * (model.data / dynamics.batch):

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from numerics.io.progress import track
+from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
-from numerics.problem.spectra import PowerLaw, Spectrum
 from numerics.simulator.draws import draw
 from numerics.simulator.modes import stand_in
 from numerics.validation import Floats, count
@@ -26,7 +26,7 @@ class ResponseScale:
     stderr: float
 
 
-def response_scale(spectrum: PowerLaw | Spectrum, size: int, *, trials: int = 20, seed: int = 0) -> ResponseScale:
+def response_scale(spectrum: AnySpectrum, size: int, *, trials: int = 20, seed: int = 0) -> ResponseScale:
     """Estimate r at N = P = `size`, with a jackknife standard error over the kernels."""
     size, trials = count("size", size, least=32), count("trials", trials, least=2)
     model, modes = Model(spectrum, size, size), stand_in(spectrum, size)

@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from numerics.io.progress import track
-from numerics.problem.dynamics import ContinuumSGD, Dynamics, checked_times
+from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
+from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, dropped_batch
-from numerics.simulator.costs import affordable_cost
-from numerics.simulator.modes import stand_in
+from numerics.simulator.costs import Simulated, affordable_cost
+from numerics.simulator.flow import Filter, FlowFilter
+from numerics.simulator.linear import tabulated
+from numerics.simulator.modes import Modes, stand_in
 from numerics.simulator.runs import Runs
 from numerics.simulator.trial import Experiment
 from numerics.validation import Floats, count
@@ -55,9 +58,8 @@ def simulate(
         )
     times, position = np.unique(requested, return_inverse=True)
     cost = affordable_cost(model, dynamics, requested, members, trials, parallel=executor is not None)
-    experiment = Experiment(
-        model, stand_in(model.spectrum, rank), dynamics, times, members, checked_seed(seed), cost.leap
-    )
+    seed, modes = checked_seed(seed), stand_in(model.spectrum, rank)
+    experiment = Experiment(model, modes, _training(dynamics, times, model, modes), times, members, seed, cost.leap)
     size = math.ceil(min(TASK_SECONDS / cost.seconds, trials / (16 if executor else 1)))
     tasks = [range(start, min(start + size, trials)) for start in range(0, trials, size)]
     # Workers that are threads of this process must find the limit set, or they would lift it for one another.
@@ -79,6 +81,14 @@ def checked_seed(seed: int) -> int:
     """`count` alone would round a 64-bit seed to a float."""
     rounded = count("seed", seed, least=0)
     return int(seed) if isinstance(seed, Integral) else rounded
+
+
+def _training(dynamics: Simulated, times: np.ndarray, model: Model, modes: Modes) -> Filter | SGD:
+    if isinstance(dynamics, GradientFlow):
+        return FlowFilter(dynamics.weight_decay, times)
+    if isinstance(dynamics, LinearDynamics):
+        return tabulated(dynamics, times, model, modes)
+    return dynamics
 
 
 def _results(experiment: Experiment, tasks: list[range], executor: Executor | None) -> list[Floats]:

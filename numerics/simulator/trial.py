@@ -8,12 +8,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from numerics.errors import Diverged
-from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
 from numerics.simulator.draws import Draw, draw
 from numerics.simulator.epochs import leapt_weights
-from numerics.simulator.flow import flow_weights
+from numerics.simulator.flow import Filter, filtered_weights
 from numerics.simulator.measuring import measure
 from numerics.simulator.modes import Modes
 from numerics.simulator.online import fresh_examples
@@ -30,7 +29,7 @@ class Experiment:
 
     model: Model
     modes: Modes
-    dynamics: GradientFlow | SGD
+    dynamics: Filter | SGD
     times: np.ndarray
     members: int
     seed: int
@@ -51,9 +50,9 @@ class Experiment:
 
     def _losses(self, trial: int) -> Floats:
         problem, dynamics = self.problem(trial), self.dynamics
-        if isinstance(dynamics, GradientFlow):
+        if not isinstance(dynamics, SGD):
             weights = [
-                flow_weights(features, labels, problem.rank, dynamics.weight_decay, self.times)
+                filtered_weights(features, labels, problem.rank, dynamics)
                 for features, labels in zip(problem.features, problem.labels, strict=True)
             ]
             return measure(self.model, problem, np.array(weights))

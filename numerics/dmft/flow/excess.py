@@ -3,7 +3,8 @@
 import numpy as np
 
 from numerics.dmft.flow.closure import FlowClosure
-from numerics.dmft.flow.losses import LATEST, NEGLIGIBLE, decades
+from numerics.dmft.flow.losses import NEGLIGIBLE, decades
+from numerics.dmft.flow.motion import LATEST
 from numerics.dmft.flow.sectors import Window
 from numerics.errors import NotConverged
 from numerics.problem.dynamics import GradientFlow

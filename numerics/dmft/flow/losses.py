@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from numerics.dmft.flow.closure import FlowClosure, filters
+from numerics.dmft.flow.motion import LATEST, FlowMotion, Motion
 from numerics.dmft.flow.sectors import PairSums, Window, variances
 from numerics.errors import NotConverged
 from numerics.io.progress import track
@@ -14,7 +15,6 @@ from numerics.problem.model import Model
 from numerics.results.curve import Curve, Losses
 from numerics.validation import Floats
 
-LATEST = 1e250
 DIGITS, CHECK_DIGITS = 15.5, 13.5
 QUADRATURE_ERROR = 1e-13
 # A loss that decays exponentially to zero is not followed below this share of the loss it is measured against.
@@ -32,25 +32,10 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
     """
     if method not in ("auto", "contour"):
         raise ValueError(f"method must be auto or contour for GradientFlow, got {method!r}")
-    finite = times[np.isfinite(times)]
-    latest = finite.max(initial=1e-100)
-    if latest > LATEST:
-        raise ValueError(f"time {latest:g} is past the limit of {LATEST:g}; ask for math.inf to get the final loss")
-    closure = FlowClosure(model, 1 / latest)
-    noise = model.noise_std**2
-    start = closure.rule.power.sum() + noise * np.array([1, 1, 1, model.shared_noise])
-    value, error = np.repeat(start[:, None], times.size, axis=1), np.zeros((4, times.size))
-    if finite.size < times.size:
-        value[:, np.isinf(times)] = final_losses(model, dynamics.weight_decay)[:, None]
-
-    moved = np.flatnonzero(np.isfinite(times) & (times > 1e-20 / closure.trace))
-    for group in track(list(decades(times, moved)), "gradient flow"):
-        value[:, group], error[:, group] = _checked(closure, dynamics.weight_decay, times[group])
-    error += QUADRATURE_ERROR * np.where(np.isfinite(value), np.abs(value), 0)
-
+    value, error = inverted_losses(FlowMotion(model, dynamics.weight_decay), times)
     negligible = np.zeros_like(value)
-    if closure.few_modes:
-        negligible[:] = NEGLIGIBLE * start[0]
+    if (closure := FlowClosure(model, 1 / latest_time(times))).few_modes:
+        negligible[:] = NEGLIGIBLE * (closure.rule.power.sum() + model.noise_std**2)
     elif model.width > model.data:
         negligible[2:] = NEGLIGIBLE * value[0]
     missed = ~(error <= np.maximum(rtol * value, negligible))
@@ -60,9 +45,35 @@ def solve_flow(model: Model, dynamics: GradientFlow, times: Floats, rtol: float,
             f"the {NAMES[sector]} loss at time {times[index]:g} is {value[sector, index]:.3g} ± "
             f"{error[sector, index]:.1g}, which misses rtol = {rtol:g}; raise rtol"
         )
+    return Curve(value, times, Losses(error), "contour", "time")
+
+
+def latest_time(times: Floats) -> float:
+    """The largest finite time, checked."""
+    latest = float(times[np.isfinite(times)].max(initial=1e-100))
+    if latest > LATEST:
+        raise ValueError(f"time {latest:g} is past the limit of {LATEST:g}; ask for math.inf to get the final loss")
+    return latest
+
+
+def inverted_losses(motion: Motion, times: Floats) -> tuple[Floats, Floats]:
+    """The five sectors of a curve, and their errors. A loss below its error is given as 0."""
+    model, finite = motion.model, np.isfinite(times)
+    gains = motion.gain(np.append(times[finite].clip(min=1e-300), latest_time(times)))
+    closure = FlowClosure(model, 1 / gains[-1].clip(1e-100, LATEST))
+    start = closure.rule.power.sum() + model.noise_std**2 * np.array([1, 1, 1, model.shared_noise])
+    value, error = np.repeat(start[:, None], times.size, axis=1), np.zeros((4, times.size))
+    if not finite.all():
+        value[:, ~finite] = final_losses(model, motion.weight_decay)[:, None]
+
+    moved = np.flatnonzero(finite)[gains[:-1] > 1e-20 / closure.trace]
+    ringing = times[moved] < motion.end_of_ringing
+    for group in track([*decades(times, moved[ringing]), *decades(times, moved[~ringing])], "solving"):
+        value[:, group], error[:, group] = _checked(motion, closure, times[group])
+    error += QUADRATURE_ERROR * np.where(np.isfinite(value), np.abs(value), 0)
     value[value <= error] = 0
     rows = [0, 1, 2, 3, 2]  # the batch is the whole training set
-    return Curve(value[rows], times, Losses(error[rows]), "contour", "time")
+    return value[rows], error[rows]
 
 
 def decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:
@@ -74,11 +85,11 @@ def decades(times: Floats, chosen: np.ndarray) -> Iterator[np.ndarray]:
         yield group
 
 
-def _checked(closure: FlowClosure, weight_decay: float, times: Floats) -> tuple[Floats, Floats]:
+def _checked(motion: Motion, closure: FlowClosure, times: Floats) -> tuple[Floats, Floats]:
     """The four sectors at ascending `times`, and their errors."""
     results = []
     for digits in (DIGITS, CHECK_DIGITS):
-        window = Window(closure, weight_decay, times[0], times[-1], digits)
+        window = motion.window(closure, times[0], times[-1], digits)
         results.append(np.hstack([window.test(times), window.train(times)]))
     (value, rounding), (coarse, _) = results
     error = np.abs(value - coarse) + rounding

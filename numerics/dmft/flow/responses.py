@@ -1,5 +1,7 @@
 """The responses of gradient flow at given frequencies, and the two-frequency sums of appendix E."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,14 +16,21 @@ SLOWEST, FASTEST = 1e-250, 1e250
 MOST_PAIRS = 1_000_000
 PAIRS_AT_ONCE = 256
 
+# From p to ε = 1/Θ(p).
+Shift = Callable[[np.ndarray], np.ndarray]
+
 
 def flow_responses(model: Model, dynamics: GradientFlow, p: ArrayLike, p2: ArrayLike | None) -> Responses:
-    """Broadcast over p and p2; real frequencies give real values.
+    return closure_responses(model, p, p2, lambda frequencies: frequencies + dynamics.weight_decay, "{} + weight_decay")
+
+
+def closure_responses(model: Model, p: ArrayLike, p2: ArrayLike | None, shift: Shift, formula: str) -> Responses:
+    """Broadcast over p and p2; real frequencies give real values. `formula` is how messages write `shift`.
 
     T₁, T₂, B₀ and B₂ grow as 1/(pp'), and overflow to inf when that passes the range of floats.
     """
-    first = _shifted("p", p, dynamics.weight_decay)
-    second = first if p2 is None else _shifted("p2", p2, dynamics.weight_decay)
+    first = _shifted("p", p, shift, formula)
+    second = first if p2 is None else _shifted("p2", p2, shift, formula)
     pairs = np.broadcast(first, second)
     if pairs.size > MOST_PAIRS:
         raise ValueError(f"{pairs.size} pairs of frequencies are past the limit of {MOST_PAIRS}; ask for fewer at once")
@@ -33,17 +42,18 @@ def flow_responses(model: Model, dynamics: GradientFlow, p: ArrayLike, p2: Array
     return Responses(*(row.reshape(pairs.shape)[()] for row in np.hstack(parts)))
 
 
-def _shifted(name: str, p: ArrayLike, weight_decay: float) -> np.ndarray:
-    """ε = p + γ, checked."""
+def _shifted(name: str, p: ArrayLike, shift: Shift, formula: str) -> np.ndarray:
+    """ε, checked."""
     try:
-        epsilon = np.asarray(p, dtype=complex if np.iscomplexobj(p) else float) + weight_decay
+        frequencies = np.asarray(p, dtype=complex if np.iscomplexobj(p) else float)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be a number or an array of numbers") from None
+    epsilon, shifted = shift(frequencies), formula.format(name)
     size = np.abs(epsilon)
     if not (size.size and np.all((size >= SLOWEST) & (size <= FASTEST))):
-        raise ValueError(f"{name} + weight_decay must hold numbers between {SLOWEST:g} and {FASTEST:g} in size")
+        raise ValueError(f"{shifted} must hold numbers between {SLOWEST:g} and {FASTEST:g} in size")
     if np.any(np.abs(np.angle(epsilon)) > WIDEST_ANGLE):
-        raise ValueError(f"{name} is too near the branch cut on the negative real axis; keep |arg {name}| ≤ 0.85π")
+        raise ValueError(f"{name} is too near the branch cut on the negative real axis; keep |arg({shifted})| ≤ 0.85π")
     return epsilon
 
 

@@ -39,54 +39,47 @@ def variances(model: Model, sums: PairSums, R1: np.ndarray, R3_second: np.ndarra
     return own, source * (sums.JJ * per_example) / (R1 + sums.JH * per_example)
 
 
-class Window:
-    """The losses at any time from `first` to `last`, by a double Laplace inversion on one contour."""
+class Inversion:
+    """The losses by a double Laplace inversion on the contour `p`, for dynamics whose 1/Θ is `epsilon` there."""
 
-    def __init__(self, closure: FlowClosure, weight_decay: float, first: float, last: float, digits: float) -> None:
-        self.model, self.weight_decay = closure.model, weight_decay
-        self.p, weights = hyperbola(first, last, digits)
-        self.weights = weights / self.p
-        modes, K = closure.along(self.p + weight_decay)
+    def __init__(self, closure: FlowClosure, p: Complexes, weights: Complexes, epsilon: Complexes) -> None:
+        self.model, self.p, self.weights = closure.model, p, weights / p
+        modes, K = closure.along(epsilon)
         self.modes = modes
-        self.R1, R3 = closure.responses((self.p + weight_decay) * K)
-        self.H, J = filters(modes.eigenvalues, K)
-        H2, J2 = _mirrored(self.H).T, _mirrored(J).T
+        self.R1, self.R3 = closure.responses(epsilon * K)
+        self.H, self.J = H, J = filters(modes.eigenvalues, K)
+        H2, J2 = _mirrored(H).T, _mirrored(J).T
         JH = (J * modes.count_JH) @ H2
         sums = PairSums(
             JJ=(J * modes.count_JJ) @ J2,
             JH=JH,
             HJ=JH * (_mirrored(K) / K[:, None]),
-            power_HH=(self.H * modes.power_HH) @ H2,
+            power_HH=(H * modes.power_HH) @ H2,
             power_JH=(J * modes.power_JH) @ H2,
         )
-        self.variances = np.array(variances(self.model, sums, self.R1[:, None], _mirrored(R3)))
-
-        # While the responses are near 1 a mode decays almost freely, far below the contour's rounding error.
-        # The free decay is then taken in closed form, and only the difference from it is inverted.
-        learnt = J @ modes.count_JJ
-        self.data_used, self.width_used = learnt * (1 / self.model.data), learnt * (1 / self.model.width)
-        self.nearly_free = np.abs(self.R1 * R3 - 1).max() < 0.5
-        if self.nearly_free:
-            self.free_H, self.free_J = filters(modes.eigenvalues, 1 / (self.p + weight_decay))
-            self.test_filter = self.H * self.free_J * (self.data_used + self.R1 * self.width_used)[:, None]
-        else:
-            self.test_filter = self.H
+        self.variances = np.array(variances(self.model, sums, self.R1[:, None], _mirrored(self.R3)))
 
     def test(self, times: Floats, *, slope: bool = False) -> tuple[Floats, Floats]:
         """The self and cross test losses less σ², or with `slope` u times their derivatives; and rounding bounds."""
-        return self._invert(times, self.test_filter, self.variances, slope)
+        return self._invert(times, self._test_filter(), self.variances, slope)
 
     def train(self, times: Floats) -> tuple[Floats, Floats]:
         """The self and cross train losses, and rounding bounds."""
         R1 = self.R1[:, None]
-        if self.nearly_free:
-            left = self.H * (R1 * self.width_used[:, None] * self.free_J - self.data_used[:, None] * self.free_H)
-        else:
-            left = R1 * self.H
-        value, rounding = self._invert(times, left, R1 * _mirrored(self.R1) * self.variances, False)
+        value, rounding = self._invert(times, self._train_filter(), R1 * _mirrored(self.R1) * self.variances, False)
         unfitted, unfitted_rounding = _single(self._kernel(times), R1)
         noise = self.model.noise_std**2 * np.array([[1], [self.model.shared_noise]])
         return value + noise * unfitted.T**2, rounding + 2 * noise * (np.abs(unfitted) * unfitted_rounding).T
+
+    def _test_filter(self) -> Complexes:
+        return self.H
+
+    def _train_filter(self) -> Complexes:
+        return self.R1[:, None] * self.H
+
+    def _known(self, times: Floats) -> tuple[Floats | float, Floats | float]:
+        """The part of each mode's curve that the two filters leave out, and 2u times its derivative."""
+        return 0.0, 0.0
 
     def _kernel(self, times: Floats) -> Complexes:
         return self.weights * np.exp(times[:, None] * self.p)
@@ -98,17 +91,49 @@ class Window:
         # d/du at equal times is p + p', and the transforms are symmetric.
         kernel2 = 2 * times[:, None] * self.p * kernel if slope else kernel
         h2, h2_rounding = _single(kernel2, left)
-        if self.nearly_free:
-            rate = self.modes.eigenvalues + self.weight_decay
-            elapsed = times[:, None] * rate
-            decaying = self.modes.eigenvalues / rate * np.exp(-elapsed)
-            free = self.weight_decay / rate + decaying
-            h, h2 = h + free, h2 + (-2 * elapsed * decaying if slope else free)
+        known, known_slope = self._known(times)
+        h, h2 = h + known, h2 + (known_slope if slope else known)
         value = (h * h2) @ self.modes.power_HH + 2 * np.sum((kernel2 @ variance) * _mirrored(kernel.T).T, axis=-1).real
         h, h2 = np.abs(h), np.abs(h2)
         bias_rounding = (h * h2_rounding + h2 * h_rounding + ROUNDING * h * h2) @ np.abs(self.modes.power_HH)
         terms = 2 * np.sum((np.abs(kernel2) @ np.abs(variance)) * np.tile(np.abs(kernel), 2), axis=-1)
         return value, bias_rounding + ROUNDING * terms
+
+
+class Window(Inversion):
+    """The losses of gradient flow at any time from `first` to `last`.
+
+    While the responses are near 1 a mode decays almost freely, far below the contour's rounding error. The free decay
+    is then taken in closed form, and only the difference from it is inverted.
+    """
+
+    def __init__(self, closure: FlowClosure, weight_decay: float, first: float, last: float, digits: float) -> None:
+        p, weights = hyperbola(first, last, digits)
+        super().__init__(closure, p, weights, p + weight_decay)
+        self.weight_decay = weight_decay
+        self.nearly_free = np.abs(self.R1 * self.R3 - 1).max() < 0.5
+        if self.nearly_free:
+            self.free_H, self.free_J = filters(self.modes.eigenvalues, 1 / (p + weight_decay))
+            learnt = (self.J @ self.modes.count_JJ)[:, None]
+            self.data_used, self.width_used = learnt * (1 / self.model.data), learnt * (1 / self.model.width)
+
+    def _test_filter(self) -> Complexes:
+        if not self.nearly_free:
+            return super()._test_filter()
+        return self.H * self.free_J * (self.data_used + self.R1[:, None] * self.width_used)
+
+    def _train_filter(self) -> Complexes:
+        if not self.nearly_free:
+            return super()._train_filter()
+        return self.H * (self.R1[:, None] * self.width_used * self.free_J - self.data_used * self.free_H)
+
+    def _known(self, times: Floats) -> tuple[Floats | float, Floats | float]:
+        if not self.nearly_free:
+            return super()._known(times)
+        rate = self.modes.eigenvalues + self.weight_decay
+        elapsed = times[:, None] * rate
+        decaying = self.modes.eigenvalues / rate * np.exp(-elapsed)
+        return self.weight_decay / rate + decaying, -2 * elapsed * decaying
 
 
 def _mirrored(upper: np.ndarray) -> np.ndarray:

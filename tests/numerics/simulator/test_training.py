@@ -15,7 +15,7 @@ from scipy.signal import lfilter
 import numerics as nm
 from numerics.problem.sgd import ORDERS
 from numerics.simulator.epochs import leapt_weights
-from numerics.simulator.flow import flow_weights
+from numerics.simulator.flow import FlowFilter, filtered_weights
 from numerics.simulator.measuring import measure
 from numerics.simulator.stepping import batches, stepped_weights, stored_examples
 from tests.numerics.simulator.literal import Literal
@@ -125,7 +125,7 @@ def test_flow_is_the_matrix_exponential_and_ends_at_least_squares(width, weight_
         [*(expm(u * generator)[:-1, -1] for u in times[:-1]), np.linalg.pinv(hessian, 1e-13) @ drive]
     )
     for last in (3, 4):  # an infinite time takes the other factorisation
-        weights = flow_weights(features, labels, draw.rank, weight_decay, times[:last])
+        weights = filtered_weights(features, labels, draw.rank, FlowFilter(weight_decay, times[:last]))
         assert_allclose(weights, expected[:, :last], rtol=1e-6, atol=1e-9)
 
 

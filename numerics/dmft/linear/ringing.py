@@ -1,0 +1,99 @@
+"""The losses while some modes still oscillate, as sums over pairs of eigenvalues of the Gram matrix."""
+
+import numpy as np
+
+from numerics.dmft.compression import fine_rule
+from numerics.dmft.gram.nodes import GramNodes
+from numerics.dmft.gram.weights import Gram
+from numerics.dmft.linear.bromwich import residuals
+from numerics.errors import NotConverged
+from numerics.problem.linear import LinearDynamics, causal_theta
+from numerics.problem.locus import Locus, frequencies, poles
+from numerics.problem.model import Model
+from numerics.validation import Complexes, Floats
+
+# The loop is closed by a circle of this many times the largest eigenvalue.
+REACH = 4
+# Neighbouring points of the loop lie at most this share of their distance from the spectrum apart.
+SPACING = 0.06
+# The loop is narrow where its distance from the spectrum is less than this share of its distance from 0.
+NARROW = 0.7
+ROUNDING = 1e-13
+
+
+class Ringing:
+    """What `Window` gives, for any time up to `last`. `edge` is the largest eigenvalue of the Gram matrix."""
+
+    def __init__(self, model: Model, locus: Locus, edge: float, last: float, tolerance: float) -> None:
+        self.dynamics, self.tolerance = locus.dynamics, tolerance
+        loop, crossover = _loop(locus, edge, 1 / last)
+        self.fastest = max(crossover, 1.1 * poles(locus).imag.max(initial=0))
+        try:
+            places = GramNodes.inside(loop, edge, tolerance / 10)
+        except NotConverged:
+            raise underdamped(last) from None
+        # Where the loop is narrow a residual swings as x changes, so the modes there are summed one by one, as they are
+        # for gradient descent at the rate that makes the same modes ring.
+        rate = 2 / np.abs(loop[_distance(loop, edge) < NARROW * np.abs(loop)]).min(initial=edge)
+        gram = Gram(model, fine_rule(model.spectrum, rate, 0, 16 / places.margin / rate), places)
+        self.x = gram.x
+        self._kept: dict[tuple[bytes, bool], tuple[Floats, Floats]] = {}
+        self.test_weights, self.train_weights = np.stack([gram.labels(), gram.labels(cross=True)], axis=1)
+
+    def test(self, times: Floats, *, slope: bool = False) -> tuple[Floats, Floats]:
+        """The self and cross test losses less σ², or with `slope` u times their derivatives; and their errors."""
+        return self._summed(self.test_weights, times, slope)
+
+    def train(self, times: Floats) -> tuple[Floats, Floats]:
+        """The self and cross train losses, and their errors."""
+        return self._summed(self.train_weights, times, False)
+
+    def _residuals(self, times: Floats, slope: bool) -> tuple[Floats, Floats]:
+        """The last ones are kept, since the test and the train loss are asked for in turn."""
+        if (request := (times.tobytes(), slope)) not in self._kept:
+            self._kept = {request: residuals(self.dynamics, self.x, times, self.fastest, self.tolerance, slope=slope)}
+        return self._kept[request]
+
+    def _summed(self, weights: Floats, times: Floats, slope: bool) -> tuple[Floats, Floats]:
+        left, left_error = self._residuals(times, False)
+        right, right_error = self._residuals(times, slope)
+        if slope:
+            right, right_error = 2 * right, 2 * right_error
+        error = np.abs(left @ weights) * right_error + np.abs(right @ weights) * left_error
+        error += ROUNDING * (np.abs(left) @ np.abs(weights)) * np.abs(right)
+        return np.sum((left @ weights) * right, axis=-1), error.sum(axis=-1)
+
+
+def underdamped(time: float) -> NotConverged:
+    return NotConverged(
+        f"the modes swing too many times to be followed up to time {time:.3g}; add damping, or ask for much earlier or "
+        "much later times"
+    )
+
+
+def _loop(locus: Locus, edge: float, growth: float) -> tuple[Complexes, float]:
+    """The upper half of a loop round the spectrum, within which no residual grows faster than exp(`growth`·u).
+
+    It is the curve x = −1/Θ(growth + iω), as far as it lies within `REACH`. The highest ω at which it is still
+    near the spectrum is returned too.
+    """
+    omega = frequencies(locus)
+    omega = np.append(0, omega[omega > growth / 10])
+    while True:
+        values = causal_theta(locus.dynamics, growth + 1j * omega)
+        inside = np.abs(values) * REACH * edge > 1
+        x = -1 / np.where(np.abs(values) * edge > 1e-9, values, 1e-9 / edge)
+        far_apart = np.abs(np.diff(x)) > SPACING * np.minimum(_distance(x[:-1], edge), _distance(x[1:], edge))
+        coarse = far_apart & (inside[:-1] | inside[1:]) & (np.diff(omega) > 1e-4 * omega[1:])
+        if not coarse.any():
+            break
+        omega = np.union1d(omega, (omega[:-1] + omega[1:])[coarse] / 2)
+    circle = REACH * edge * np.exp(1j * np.linspace(0, np.pi, 64))
+    return np.append(x.real[inside] + 1j * np.abs(x.imag[inside]), circle), float(
+        omega[np.abs(x) < 2 * edge].max(initial=0)
+    )
+
+
+def _distance(x: Complexes, edge: float) -> Floats:
+    """From the spectrum."""
+    return np.abs(x - x.real.clip(0, edge))

@@ -10,8 +10,8 @@ from numerics.dmft.fixed_order.responses import sgd_responses
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.excess import flow_excess
 from numerics.dmft.flow.losses import solve_flow
-from numerics.dmft.flow.minimum import flow_minimum, onset
-from numerics.dmft.flow.motion import LATEST
+from numerics.dmft.flow.minimum import lowest_loss, onset
+from numerics.dmft.flow.motion import LATEST, FlowMotion
 from numerics.dmft.flow.responses import flow_responses
 from numerics.dmft.linear.losses import linear_minimum, linear_responses, solve_linear
 from numerics.dmft.sgd import solve_sgd
@@ -58,7 +58,7 @@ def lowest_flow_loss(model: Model, dynamics: GradientFlow | LinearDynamics, ense
     """The time and value of the lowest test loss; the time is inf if no finite one does better than the final loss."""
     if isinstance(dynamics, LinearDynamics):
         return linear_minimum(model, dynamics, ensemble)
-    return flow_minimum(model, dynamics.weight_decay, ensemble)
+    return lowest_loss(FlowMotion(model, dynamics.weight_decay), ensemble)
 
 
 def onset_time(model: Model, weight_decay: float = 0.0) -> float:

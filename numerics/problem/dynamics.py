@@ -39,7 +39,7 @@ def checked_times(model: Model, dynamics: Dynamics, at: ArrayLike) -> np.ndarray
     if not isinstance(model, Model):
         raise ValueError(f"model must be a Model, got {type(model).__name__}")
     if not isinstance(dynamics, Dynamics):
-        raise ValueError(f"dynamics must be GradientFlow(), ContinuumSGD(), SGD(...) or LinearDynamics(...), got {dynamics!r}")
+        raise ValueError(f"dynamics must be a GradientFlow, ContinuumSGD, SGD or LinearDynamics, got {dynamics!r}")
     times = vector("at", at, least=0, infinite=isinstance(dynamics, GradientFlow | LinearDynamics))
     if not isinstance(dynamics, SGD):
         return times

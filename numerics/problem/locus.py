@@ -34,7 +34,7 @@ class Roots:
 
 @dataclass(frozen=True)
 class Locus:
-    """Known by the values of Θ and not by its function, which may be new at each call or read a variable that changes."""
+    """Known by the values of Θ, since its function may be new at each call, or read a variable that changes."""
 
     values: bytes = field(repr=False)
     dynamics: LinearDynamics = field(compare=False)

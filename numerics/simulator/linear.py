@@ -82,7 +82,7 @@ def _curvature_bound(model: Model, modes: Modes) -> float:
 
 
 def _panels(dynamics: LinearDynamics, growth: float, first: float, largest: float) -> tuple[Floats, Floats]:
-    """The middles and half lengths in ω of panels that resolve every curvature up to `largest`, from time `first` on."""
+    """The middles and half lengths in ω of panels that resolve curvatures up to `largest`, from time `first` on."""
     edges = np.append(0, growth * 2.0 ** np.arange(-1, math.log2(1e9 / first) - math.log2(growth)))
     middle, half = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
     done = np.empty((2, 0))

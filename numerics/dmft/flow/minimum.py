@@ -8,9 +8,8 @@ import numpy as np
 
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import DIGITS, final_losses
-from numerics.dmft.flow.motion import LATEST, FlowMotion, Motion
+from numerics.dmft.flow.motion import LATEST, Motion
 from numerics.errors import NotConverged
-from numerics.problem.model import Model
 from numerics.results.curve import ensemble_average
 from numerics.validation import Floats
 
@@ -24,10 +23,6 @@ DISTINCT = 1e-10
 UNMOVED = 0.01
 # At this many times the gain of the onset, whatever still decays is below rounding.
 GAIN_AFTER_ONSET = 1e32
-
-
-def flow_minimum(model: Model, weight_decay: float, ensemble: float) -> tuple[float, float]:
-    return lowest_loss(FlowMotion(model, weight_decay), ensemble)
 
 
 def lowest_loss(motion: Motion, ensemble: float) -> tuple[float, float]:

@@ -39,7 +39,7 @@ def variances(model: Model, sums: PairSums, R1: np.ndarray, R3_second: np.ndarra
     return own, source * (sums.JJ * per_example) / (R1 + sums.JH * per_example)
 
 
-class Inversion:
+class ContourLosses:
     """The losses by a double Laplace inversion on the contour `p`, for dynamics whose 1/Θ is `epsilon` there."""
 
     def __init__(self, closure: FlowClosure, p: Complexes, weights: Complexes, epsilon: Complexes) -> None:
@@ -100,7 +100,7 @@ class Inversion:
         return value, bias_rounding + ROUNDING * terms
 
 
-class Window(Inversion):
+class Window(ContourLosses):
     """The losses of gradient flow at any time from `first` to `last`.
 
     While the responses are near 1 a mode decays almost freely, far below the contour's rounding error. The free decay

@@ -15,7 +15,7 @@ from numerics.dmft.compression import Measure, top_eigenvalue
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import DIGITS
 from numerics.dmft.flow.motion import LATEST, Inverse
-from numerics.dmft.flow.sectors import Inversion
+from numerics.dmft.flow.sectors import ContourLosses
 from numerics.dmft.gram.nodes import upper_edge
 from numerics.dmft.linear.ringing import Ringing, underdamped
 from numerics.dmft.quadrature import nodes
@@ -99,7 +99,7 @@ class LinearMotion:
         slowest = min(closure.slowest, np.abs(epsilon).min())
         if fineness > 1 or slowest < closure.slowest:
             closure = FlowClosure(self.model, slowest, fineness)
-        return Inversion(closure, p, weights, epsilon)
+        return ContourLosses(closure, p, weights, epsilon)
 
     @cached_property
     def end_of_ringing(self) -> float:

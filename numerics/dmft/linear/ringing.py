@@ -7,7 +7,7 @@ from numerics.dmft.gram.nodes import GramNodes
 from numerics.dmft.gram.weights import Gram
 from numerics.dmft.linear.bromwich import residuals
 from numerics.errors import NotConverged
-from numerics.problem.linear import LinearDynamics, causal_theta
+from numerics.problem.linear import causal_theta
 from numerics.problem.locus import Locus, frequencies, poles
 from numerics.problem.model import Model
 from numerics.validation import Complexes, Floats

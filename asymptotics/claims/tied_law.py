@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 # The theory needs a > 1 and b > 0; the other ends only keep the powers within floating point.
 BOUNDS = {"a": (1.0, 5.0), "b": (0.2, 8.0)}
 _VARIABLES = ("s", "N", "P", "E")
+_IF_WRONG = "free exponents fit far better than tied ones, so Theorem 2 does not hold here; use the global law"
+_IF_FLOOR = (
+    "the fit has a floor, but Theorem 2 holds only without label noise, which overfits by a term of its own; "
+    "a and b may be far from those of the spectrum"
+)
 
 
 def _exponent(formula: sp.Expr) -> "Exponent":
@@ -23,6 +28,7 @@ def _exponent(formula: sp.Expr) -> "Exponent":
 def law_from(expr: sp.Expr) -> "Law":
     """Give each term of a sum of powers of s, N, P and E a free coefficient, and add a floor."""
     from numerics.fitting.laws.forms import FLOOR, Law, Term
+    from numerics.fitting.laws.slowrunning import additive
 
     named = {str(symbol): symbol for symbol in expr.free_symbols}
     variables = {name: named[name] for name in _VARIABLES if name in named}
@@ -35,10 +41,15 @@ def law_from(expr: sp.Expr) -> "Law":
     # This order numbers the coefficients as the global law does.
     products.sort(key=lambda powers: (len(powers), [_VARIABLES.index(name) for name in powers]))
     terms = [
-        Term(f"c{place}", f"c_{place}", {name: _exponent(power) for name, power in powers.items()})
+        Term(
+            f"c{place}",
+            f"c_{place}",
+            {name: _exponent(power) for name, power in powers.items()},
+            overfitting="E" in powers,
+        )
         for place, powers in enumerate(products, 1)
     ]
-    return Law("tied", (*terms, FLOOR), BOUNDS)
+    return Law("tied", (*terms, FLOOR), BOUNDS, looser=additive(), if_wrong=_IF_WRONG, if_floor=_IF_FLOOR)
 
 
 @cache

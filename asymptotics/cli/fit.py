@@ -1,40 +1,34 @@
 """`tauberian fit`: a scaling law fitted to training logs."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from asymptotics.cli.fit_report import payload, print_report
+from asymptotics.cli.fit_report import in_flags, payload, print_report
+from asymptotics.cli.options import assignments
 from asymptotics.cli.output import JsonFlag, to_json
 
 _PER_FILE = "for logs that lack it: one value, one for each file, or RUN=VALUE pairs."
 
 
-def _pairs(flag: str, entries: list[str] | None) -> dict[str, str]:
-    """NAME=VALUE pairs, from a flag that is repeated or holds a list."""
-    pairs = {}
-    for entry in entries or []:
-        for item in re.split(r",(?=[^,=]+=)", entry):
-            name, equals, value = (part.strip() for part in item.partition("="))
-            if not (name and equals and value):
-                raise ValueError(f"{flag} takes NAME=VALUE, got {item!r}")
-            if name in pairs:
-                raise ValueError(f"{flag} names {name} twice; give it one value")
-            pairs[name] = value
-    return pairs
-
-
 def _sizes(flag: str, entries: list[str] | None) -> list[str] | dict[str, str] | None:
     if entries and any("=" in entry for entry in entries):
-        return _pairs(flag, entries)
+        return assignments(flag, entries)
     return [item for entry in entries for item in entry.split(",")] if entries else None
 
 
+def _tied_law() -> Any:
+    from asymptotics.claims.tied_law import tied_law
+
+    return tied_law()
+
+
 def fit(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Tables, trackers' CSV logs or trainer_state.json.")],
-    law: Annotated[str, Option("--law", help="global, coupled, tied, ensemble or power.")] = "global",
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Tables, or logs in CSV, JSON or printed lines.")],
+    law: Annotated[
+        str, Option("--law", help="global, coupled, tied, ensemble, chinchilla, muennighoff or power.")
+    ] = "global",
     loss: Annotated[str | None, Option("--loss", metavar="COLUMN", help="The column of the loss.")] = None,
     column: Annotated[
         list[str] | None, Option("--column", metavar="ROLE=COLUMN", help="Map a column, as in params=n_weights.")
@@ -46,14 +40,34 @@ def fit(
     members: Annotated[
         list[str] | None, Option("--members", metavar="LIST", help=f"Ensemble size E, {_PER_FILE}")
     ] = None,
+    tokens_per_step: Annotated[
+        list[str] | None, Option("--tokens-per-step", metavar="LIST", help=f"The batch in tokens, {_PER_FILE}")
+    ] = None,
     where: Annotated[list[str] | None, Option("--where", metavar="COLUMN=VALUE", help="Keep only these rows.")] = None,
     x: Annotated[str | None, Option("--x", metavar="COLUMN", help="The power law's variable.")] = None,
     y: Annotated[str | None, Option("--y", metavar="COLUMN", help="The power law's value.")] = None,
     fix: Annotated[list[str] | None, Option("--fix", metavar="NAME=VALUE", help="Hold a parameter fixed.")] = None,
+    overfitting: Annotated[
+        bool | None,
+        Option(
+            "--overfitting/--no-overfitting", help="Keep or drop the overfitting term.  [default: keep it if shown]"
+        ),
+    ] = None,
+    separate_floors: Annotated[
+        bool, Option("--separate-floors", help="Give each strategy of the ensemble law its own floor.")
+    ] = False,
     min_step: Annotated[str, Option("--min-step", metavar="STEP", help="Drop the points before this step.")] = "0",
     at: Annotated[
         list[str] | None,
-        Option("--at", metavar="SETTING", help="Where to advise, as in params=1B,unique_tokens=20M. May be repeated."),
+        Option(
+            "--at",
+            metavar="SETTING",
+            help="Where to advise, as in params=1B,unique_tokens=20M; with a step, tokens, epochs or flops, where to "
+            "predict. May be repeated.",
+        ),
+    ] = None,
+    compute: Annotated[
+        list[str] | None, Option("--compute", metavar="LIST", help="Find the best size and duration for these FLOPs.")
     ] = None,
     compare: Annotated[bool, Option("--compare", help="Also rank the laws by their error on held-out runs.")] = False,
     draws: Annotated[int, Option("--draws", help="Bootstrap resamples; 0 for no intervals.")] = 200,
@@ -62,6 +76,8 @@ def fit(
     starts: Annotated[int, Option("--starts", help="Random starts.")] = 64,
     seed: Annotated[int, Option("--seed", help="Seed of the starts and the resamples.")] = 0,
     plot: Annotated[Path | None, Option("--plot", metavar="FILE", help="Save the fit and its residuals.")] = None,
+    epoch_axis: Annotated[bool, Option("--epoch-axis", help="Plot against epochs.")] = False,
+    latex: Annotated[Path | None, Option("--latex", metavar="FILE", help="Save the parameters as a table.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Fit a scaling law to training logs, and say what the data support."""
@@ -71,37 +87,44 @@ def fit(
     from numerics.fitting.comparison import CURVE_LAWS
     from numerics.fitting.logs.columns import size
     from numerics.fitting.logs.reading import read_rows
+    from numerics.io.files import replacing, require_file, together
 
+    # Refuse an output that cannot be written before the fit.
     if plot:
-        nm.plots.metadata_for(plot)  # refuse an unknown format before the fit
-    if law == "power":
-        if any((loss, column, params, unique_tokens, members, compare)):
-            raise ValueError("the power law takes its columns from --x and --y, and has no rival for --compare")
-        runs = read_rows(files, _pairs("--where", where))
-    else:
-        runs = nm.read_runs(
-            files,
-            loss=loss,
-            columns=_pairs("--column", column),
-            params=_sizes("--params", params),
-            unique_tokens=_sizes("--unique-tokens", unique_tokens),
-            members=_sizes("--members", members),
-            where=_pairs("--where", where),
-        )
-    settings = [_pairs("--at", [entry]) for entry in at or []]
-    held = {name: size(value) for name, value in _pairs("--fix", fix).items()}
+        nm.plots.metadata_for(plot)
+    if latex:
+        require_file(latex)
+    if law == "power" and any((loss, column, params, unique_tokens, members, tokens_per_step, compare, compute)):
+        raise ValueError("the power law takes its columns from --x and --y, and has no --compare or --compute")
+    settings = [assignments("--at", [entry]) for entry in at or []]
+    budgets = [size(budget) for entry in compute or [] for budget in entry.split(",")]
+    held = {name: size(value) for name, value in assignments("--fix", fix).items()}
     shared: dict[str, Any] = {"fix": held, "min_step": size(min_step), "huber": huber, "starts": starts, "seed": seed}
-    symbolic = {}
-    if law == "tied" or compare:
-        from asymptotics.claims.tied_law import tied_law
+    shared["overfitting"] = overfitting
 
-        symbolic["tied"] = tied_law()
-
-    found = nm.fit(runs, symbolic.get(law, law), x=x, y=y, draws=draws, level=level, **shared)
-    scores = nm.compare_laws(runs, [*CURVE_LAWS, symbolic["tied"]], **shared) if compare else None
-    report = payload(found, settings, scores)
-    if plot:
-        found.save_plots(plot)
+    with in_flags(), together():
+        if law == "power":
+            runs = read_rows(files, assignments("--where", where))
+        else:
+            runs = nm.read_runs(
+                files,
+                loss=loss,
+                columns=assignments("--column", column),
+                params=_sizes("--params", params),
+                unique_tokens=_sizes("--unique-tokens", unique_tokens),
+                members=_sizes("--members", members),
+                tokens_per_step=_sizes("--tokens-per-step", tokens_per_step),
+                where=assignments("--where", where),
+            )
+        form = _tied_law() if law == "tied" else law
+        found = nm.fit(runs, form, x=x, y=y, draws=draws, level=level, separate_floors=separate_floors, **shared)
+        scores = nm.compare_laws(runs, [*CURVE_LAWS, _tied_law()], **shared) if compare else None
+        report = payload(found, settings, budgets, scores)
+        if plot:
+            found.save_plots(plot, epochs=epoch_axis)
+        if latex:
+            with replacing(latex) as draft:
+                draft.write_text(found.latex_table(), encoding="utf-8")
     if as_json:
         print(to_json(given, report))
     else:

@@ -1,7 +1,8 @@
 """Fitting scaling laws to training logs.
 
-Read `logs` (files to runs), `points`, `laws` and `search`, then `estimation`, which is the entry point. `result`,
-`prediction`, `latex` and `figures` are what a fit offers, and `comparison` ranks several laws.
+Read `logs` (files to runs), `points`, `laws` and `search`, then `estimation`, which is the entry point, and
+`diagnosis`, which finds its warnings. `result` is what a fit offers: `refits` evaluates it, `prediction` and `budget`
+answer questions with their `doubts`, and `sheets`, `latex` and `figures` show it. `comparison` ranks several laws.
 """
 
 from numerics.fitting.comparison import compare_laws

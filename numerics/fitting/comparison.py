@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.errors import NotConverged
-from numerics.fitting.estimation import HUBER, STARTS, pose, repeats
-from numerics.fitting.laws.forms import Law, law_for
-from numerics.fitting.logs.reading import Source, curve_points
+from numerics.fitting.estimation import HUBER, STARTS, repeats
+from numerics.fitting.laws import Law, law_for
+from numerics.fitting.logs.observations import curve_points
+from numerics.fitting.logs.reading import Source
 from numerics.fitting.search.objective import Objective
-from numerics.fitting.search.optimiser import search
-from numerics.validation import Floats, count
+from numerics.fitting.search.selection import pose, select
+from numerics.fitting.sheets import number_text
+from numerics.results.display import Sheet, Tabular
+from numerics.validation import Floats, count, switch
 
-CURVE_LAWS = ("global", "coupled", "ensemble")
+PAPERS_LAWS = ("global", "coupled", "ensemble")
+CURVE_LAWS = (*PAPERS_LAWS, "chinchilla", "muennighoff")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Score:
     """`error` is the mean of |log(law / loss)| over held-out points, with its standard error over settings.
 
@@ -31,21 +35,39 @@ class Score:
     r2: float = math.nan
     skipped: str | None = None
 
+    def __repr__(self) -> str:
+        result = (
+            f"skipped: {self.skipped}" if self.skipped else f"{self.error:.3g} ± {self.stderr:.2g}, R² = {self.r2:.3f}"
+        )
+        return f"Score({self.law}, {result})"
 
-def _held_out_residuals(objective: Objective, fold: NDArray[np.int64], starts: int, seed: int) -> Floats:
+
+class Ranking(Tabular, list[Score]):
+    """A list of scores, best first, that shows as a table."""
+
+    def _sheet(self) -> Sheet:
+        rows = [
+            [score.law, *map(number_text, (score.error, score.stderr, score.r2))] for score in self if not score.skipped
+        ]
+        notes = [f"{score.law} is skipped: {score.skipped}" for score in self if score.skipped]
+        return Sheet("On held-out runs, best first", ("law", "mean |log error|", "standard error", "R²"), rows, notes)
+
+
+def _held_out_residuals(
+    objective: Objective, fold: NDArray[np.int64], starts: int, seed: int, overfitting: bool | None
+) -> Floats:
     residuals = np.empty(fold.size)
     for held in np.unique(fold):
         kept = fold != held
-        if kept.sum() <= len(objective.names):
-            raise ValueError(f"too few points are left for its {len(objective.names)} parameters")
-        minima, _ = search(objective, kept.astype(float), starts, np.random.default_rng(seed))
-        residuals[~kept] = objective.residuals(minima[:1])[0][0, ~kept]
+        found, _ = select(objective, kept.astype(float), starts, np.random.default_rng(seed), overfitting)
+        found.require_settled()
+        residuals[~kept] = found.residuals[~kept]
     return residuals
 
 
 def compare_laws(
     runs: Source,
-    laws: Sequence[str | Law] = CURVE_LAWS,
+    laws: Sequence[str | Law] | None = None,
     *,
     fix: Mapping[str, float] | None = None,
     min_step: float = 0,
@@ -53,15 +75,20 @@ def compare_laws(
     huber: float = HUBER,
     starts: int = STARTS,
     seed: int = 0,
-) -> list[Score]:
+    overfitting: bool | None = None,
+) -> Ranking:
     """Cross-validate each law on the same folds; the best comes first.
 
     Runs that share N, P, E and strategy are held out together, or one seed would give away the curve of another.
-    `fix` applies to each law that has the parameter.
+    `laws` are by default the paper's three, with Chinchilla's and Muennighoff's if the runs count tokens. `fix` and
+    `overfitting` apply to each law that they can; whether the runs show overfitting is decided anew in each fold.
     """
+    points = curve_points(runs, min_step)
+    if laws is None:
+        laws = CURVE_LAWS if points.tokens_per_step else PAPERS_LAWS
     if isinstance(laws, str | Law) or not laws or any(law not in CURVE_LAWS for law in laws if isinstance(law, str)):
         raise ValueError(f"laws must be a list drawn from {', '.join(CURVE_LAWS)} and asymptotics.tied_law()")
-    points = curve_points(runs, min_step)
+    overfitting = None if overfitting is None else switch("overfitting", overfitting)
     setting = points.settings()
     sizes = np.bincount(setting)
     if sizes.size < 3:
@@ -75,7 +102,7 @@ def compare_laws(
             law = law_for(given, points)
             unused -= set(law.parameters)
             objective, _ = pose(law, points, {key: fix[key] for key in fix if key in law.parameters}, huber)
-            residuals = _held_out_residuals(objective, fold, starts, seed)
+            residuals = _held_out_residuals(objective, fold, starts, seed, overfitting)
         except (ValueError, NotConverged) as reason:
             scores.append(Score(name, skipped=str(reason)))
             continue
@@ -89,4 +116,4 @@ def compare_laws(
         raise ValueError(f"no law can be compared; {scores[0].law}: {scores[0].skipped}")
     if unused:
         raise ValueError(f"none of the laws has a parameter {min(unused)!r}; check its spelling")
-    return sorted(scores, key=lambda score: math.inf if score.skipped else score.error)
+    return Ranking(sorted(scores, key=lambda score: math.inf if score.skipped else score.error))

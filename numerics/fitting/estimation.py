@@ -5,17 +5,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from numerics.fitting.laws.folding import fold
-from numerics.fitting.laws.forms import Law, law_for
-from numerics.fitting.logs.reading import Source, curve_points, pair_points
-from numerics.fitting.points import Points
-from numerics.fitting.prediction import Refits
+from numerics.fitting import diagnosis
+from numerics.fitting.laws import Law, law_for
+from numerics.fitting.logs.observations import curve_points, pair_points
+from numerics.fitting.logs.reading import Source
+from numerics.fitting.points import COLUMN_OF
+from numerics.fitting.refits import Refits
 from numerics.fitting.result import Fit
 from numerics.fitting.search import bootstrap
-from numerics.fitting.search.identification import Parameter, judge
-from numerics.fitting.search.objective import Objective
-from numerics.fitting.search.optimiser import search
-from numerics.validation import count, number
+from numerics.fitting.search.identification import NOT_SHOWN, SWAPPABLE, WRONG_FORM, Parameter, judge
+from numerics.fitting.search.selection import pose, select
+from numerics.fitting.search.swaps import swaps
+from numerics.validation import count, number, switch
 
 HUBER, STARTS = 0.01, 64
 POOR_R2 = 0.8
@@ -28,25 +29,11 @@ def repeats(name: str, value: int, least: int) -> int:
     return int(value)
 
 
-def pose(law: Law, points: Points, fix: Mapping[str, float], huber: float) -> tuple[Objective, list[str]]:
-    """The problem that is left once parameters are held and constant terms folded, with notes on the folding."""
-    for name, value in fix.items():
-        if name not in law.parameters:
-            raise ValueError(f"the {law.name} law has no parameter {name!r}; it has {', '.join(law.parameters)}")
-        if abs(number(name, value, least=None if name in law.bounds else 0)) > (20 if name in law.bounds else 1e200):
-            raise ValueError(f"{name} = {value:g} is too large to evaluate; hold it at a smaller value")
-    folded, notes = fold(law, points, fix)
-    held = {name: float(value) for name, value in fix.items() if name in folded.parameters}
-    notes += [f"{name} is folded away, so holding it has no effect" for name in fix if name not in held]
-    objective = Objective(folded, points, held, number("huber", huber, least=1e-6))
-    if not objective.names:
-        raise ValueError("every parameter is held, so there is nothing to fit; free one")
-    if points.observed.size <= len(objective.names):
-        raise ValueError(
-            f"{points.observed.size} points are too few for the {len(objective.names)} free parameters of the "
-            f"{law.name} law; add runs, or hold parameters with --fix"
-        )
-    return objective, notes
+def _absent(name: str, posed: Law) -> Parameter:
+    """A parameter that is not in the fitted law: it was folded away first, or its term was then left out."""
+    if name not in posed.parameters:
+        return Parameter(math.nan, flag="folded")
+    return Parameter(math.nan if name in posed.bounds else 0.0, flag=NOT_SHOWN)
 
 
 def fit(
@@ -62,58 +49,71 @@ def fit(
     huber: float = HUBER,
     starts: int = STARTS,
     seed: int = 0,
+    overfitting: bool | None = None,
+    separate_floors: bool = False,
 ) -> Fit:
     """Fit a scaling law to runs, by minimising Σ Huber(log law − log loss) from `starts` random starts.
 
     `runs` is a table (a DataFrame, a mapping of columns, or files) such as `read_runs` takes or returns. `law` is
-    "global", "coupled", "ensemble", `asymptotics.tied_law()`, or "power" for the column `y` against the column `x`.
-    `fix` holds parameters at given values, and points before `min_step` are dropped. The intervals come from `draws`
-    resamples of whole runs. They hold the scatter between runs, but not the error of a law that has the wrong form.
+    "global", "coupled", "ensemble", "chinchilla", "muennighoff", `asymptotics.tied_law()`, or "power" for the column
+    `y` against the column `x`. `fix` holds parameters at given values, and points before `min_step` are dropped.
+    The overfitting term is kept only if the runs show it, unless `overfitting` is True or False. `separate_floors`
+    gives each strategy of the ensemble law a floor of its own. The intervals come from `draws` resamples of whole
+    runs. They hold the scatter between runs, but not the error of a law that has the wrong form.
 
     >>> found = fit({"P": [1, 4, 9, 16, 25], "stop": [3, 6, 9, 12, 15]}, "power", x="P", y="stop")
     >>> round(found.parameters["exponent"].value, 6)
     0.5
     """
-    draws = repeats("draws", draws, 0)
+    draws, starts = repeats("draws", draws, 0), repeats("starts", starts, 1)
     if 0 < draws < FEWEST_DRAWS:
         raise ValueError(f"draws must be at least {FEWEST_DRAWS}, or 0 for no intervals, got {draws}")
     if not 0 < number("level", level) < 1:
         raise ValueError(f"level must lie between 0 and 1, such as 0.9, got {level:g}")
     if law != "power" and (x is not None or y is not None):
-        raise ValueError("x and y name the columns of the power law; choose that law or leave them out")
+        raise ValueError("`x` and `y` name the columns of the power law; choose that law or leave them out")
+    if switch("separate_floors", separate_floors) and law != "ensemble":
+        raise ValueError("`separate_floors` belongs to the ensemble law; choose that law or leave it out")
     points = pair_points(runs, x, y, min_step) if law == "power" else curve_points(runs, min_step)
-    full = law_for(law, points)
-    objective, notes = pose(full, points, fix or {}, huber)
+    full = law_for(law, points, separate_floors=separate_floors)
+    has_the_term = any(term.overfitting for term in full.terms)
+    if overfitting is not None and (overfitting := switch("overfitting", overfitting)) and not has_the_term:
+        raise ValueError(f"the {full.name} law has no overfitting term to keep; leave out `overfitting`")
+    posed, on_folding = pose(full, points, fix or {}, huber)
     rng = np.random.default_rng(count("seed", seed, least=0))
 
-    minima, costs = search(objective, np.ones_like(points.observed), repeats("starts", starts, 1), rng)
+    found, on_choice = select(posed, np.ones_like(points.observed), starts, rng, overfitting)
+    found.require_settled()
+    objective, swapped = found.objective, list(swaps(found))
+    # A resample starts from each swap as often as from all the minima that the search found to be nearly as good.
+    near = found.positions[found.costs <= 2 * found.costs[0] + 1e-20]
+    rivals = np.vstack([near, *(np.tile(swap.position, (len(near), 1)) for swap in swapped)])
     unit = bootstrap.units(points)
-    rivals = minima[costs <= 2 * costs[0] + 1e-20]
-    positions = np.vstack([minima[:1], bootstrap.resample(objective, rivals, unit, draws, rng)])
+    positions = np.vstack([found.positions[:1], bootstrap.resample(objective, rivals, unit, draws, rng)])
     values = objective.values(positions)
+    best = {name: column[0] for name, column in values.items()}
     beyond = bootstrap.tail(objective.law, level, int(unit.max()) + 1)
-    judged = judge(objective, points, positions, values, beyond)
 
-    warnings = []
-    if (costs <= costs[0] * (1 + 1e-3) + 1e-12).sum() < 2:
-        warnings.append("only one start reached this minimum, so a better one may exist; raise --starts")
-    if draws == 0:
-        warnings.append("with no bootstrap draws, a parameter that is only weakly determined is not flagged")
-    elif points.runs < bootstrap.FEWEST_RUNS:
-        warnings.append(
-            f"with fewer than {bootstrap.FEWEST_RUNS} runs the bootstrap resamples stretches of each curve, "
-            "so the intervals leave out the scatter between runs"
-        )
-    if draws and beyond * draws < 0.5:
-        warnings.append(
-            f"{draws} draws cannot reach the level {level:g} with these runs, so the intervals are too narrow; "
-            "lower --level, raise --draws or add runs"
-        )
-    fitted = objective.law.evaluate({name: column[0] for name, column in values.items()}, points.variables)
-    missed = np.mean((fitted - points.observed) ** 2)
+    doubted = {name: SWAPPABLE for swap in swapped for name in swap.names}
+    warnings = [*diagnosis.on_method(found, draws, level, beyond), *points.warnings, *map(diagnosis.on_swap, swapped)]
+    if diagnosis.has_wrong_form(found, starts, rng):
+        doubted |= dict.fromkeys(objective.exponents, WRONG_FORM)
+        warnings.append(full.if_wrong)
+    warnings += diagnosis.on_floor(objective, best)
+    telling = diagnosis.telling_columns(found)
+    warnings += [
+        f"the residuals depend on {name}, which the law ignores; pick one value with `where`" for name in telling
+    ]
+    missed = np.mean((objective.law.evaluate(best, points.variables) - points.observed) ** 2)
     r2 = float(1 - missed / points.observed.var()) if np.ptp(points.observed) else math.nan
     if r2 < POOR_R2:
         warnings.append(f"the law fits poorly (R² = {r2:.2f}), and intervals assume its form; look at the residuals")
+
+    judged = judge(objective, positions, values, beyond, doubted)
+    parameters = {name: judged.get(name) or _absent(name, posed.law) for name in full.parameters}
+    unseen = [COLUMN_OF[symbol] for symbol in diagnosis.unseen_variables(found)]
+    on_pooling = [f"runs that differ in {name!r} are pooled, as the law has no term for it" for name in unseen]
+    ignored = (*diagnosis.ignored_by_stop(found, posed, starts, rng), *telling)
     return Fit(
         law=full.name,
         points=points.observed.size,
@@ -121,8 +121,10 @@ def fit(
         r2=r2,
         level=level,
         unit=points.labels[0],
-        parameters={name: judged.get(name, Parameter(math.nan, flag="folded")) for name in full.parameters},
-        notes=(*points.notes, *notes),
+        parameters=parameters,
+        notes=(*points.notes, *on_folding, *on_choice, *on_pooling),
         warnings=tuple(warnings),
-        _refits=Refits(objective.law, points, values, beyond),
+        overfitting=any(term.overfitting for term in objective.law.terms) if has_the_term else None,
+        varied=tuple(COLUMN_OF[symbol] for symbol in points.variables if points.varies(symbol)),
+        _refits=Refits(objective.law, points, values, beyond, parameters, ignored),
     )

@@ -17,6 +17,17 @@ def not_a_number(cell: object) -> str:
     return f"{cell!r} is not a number; correct it or leave the cell empty"
 
 
+def is_word(cell: str) -> bool:
+    """Whether a cell is text however numbers are written, so that its column holds no numbers."""
+    return cell.lower().lstrip("+-") not in (*MISSING, "inf", "infinity") and bool(re.search(r"[^\W\deE_]", cell))
+
+
+def stripped(cells: "pd.Series") -> "pd.Series":
+    """Text without the spaces around it, and NaN for each word that means a missing value."""
+    spellings = {cell: cell.strip() for cell in cells.dropna().unique()}
+    return cells.map({cell: text for cell, text in spellings.items() if text.lower() not in MISSING}).astype(object)
+
+
 def _decimal_marks(cells: "pd.Series") -> set[str]:
     """The marks that some cell uses in a way that shows which one is the decimal mark."""
     marks = set()
@@ -29,9 +40,9 @@ def _decimal_marks(cells: "pd.Series") -> set[str]:
 
 
 def with_numbers(table: "pd.DataFrame") -> "pd.DataFrame":
+    """A table of text and NaN, with floats in each column whose cells are all numbers that can be read one way."""
     import pandas as pd
 
-    table = table.mask(table.map(str.lower).isin(MISSING))
     cleaned = {
         name: table[name].dropna().str.replace("−", "-").str.replace(r"(?<=\d)[\s'’_](?=\d{3}(?!\d))", "", regex=True)
         for name in table

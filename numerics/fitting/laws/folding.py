@@ -12,6 +12,8 @@ def fold(law: Law, points: Points, fixed: Collection[str]) -> tuple[Law, list[st
 
     A power of a constant variable stays if its exponent is known by other means: 1/E stays in runs of single models.
     """
+    if law.effective:
+        return law, []  # its terms depend on more than their own variables
     known = set(fixed)
     for term in law.terms:
         known.update(name for symbol, power in term.powers.items() if points.varies(symbol) for name in power.uses)
@@ -23,6 +25,7 @@ def fold(law: Law, points: Points, fixed: Collection[str]) -> tuple[Law, list[st
             for symbol in symbols
         )
 
+    in_steps = next((term for term in law.terms if list(term.powers) == ["s"]), None)
     terms: list[Term] = []
     notes = []
     for term in law.terms:
@@ -35,7 +38,16 @@ def fold(law: Law, points: Points, fixed: Collection[str]) -> tuple[Law, list[st
         if floor and is_constant and (lost or term.coefficient not in fixed):
             notes.append(f"{reason(term.powers)}, so the term of {term.coefficient} is folded into {floor.coefficient}")
             continue
+        if (
+            points.fresh
+            and in_steps
+            and list(term.powers) == ["P"]
+            and {term.coefficient, *term.uses}.isdisjoint(fixed)
+        ):
+            notes.append(
+                f"no data repeat, so the term of {term.coefficient} is folded into that of {in_steps.coefficient}"
+            )
+            continue
         notes += [f"{reason([symbol])}, so its power is folded into {term.coefficient}" for symbol in lost]
         terms.append(replace(term, powers={key: power for key, power in term.powers.items() if key not in lost}))
-    used = {name for term in terms for name in term.uses}
-    return replace(law, terms=tuple(terms), bounds={k: v for k, v in law.bounds.items() if k in used}), notes
+    return law.with_terms(terms), notes

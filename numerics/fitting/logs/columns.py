@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # The first spelling that a table has is the one used.
-_STEPS = "global_step trainer_global_step train_global_step step steps iter iteration iterations updates s"
-_TOKENS = "tokens tokens_seen seen_tokens train_tokens training_tokens total_tokens num_tokens num_input_tokens_seen"
 SPELLINGS = {
-    "step": _STEPS,
-    "tokens": _TOKENS,
-    "epoch": "epoch epochs train_epoch",
+    "step": "global_step step steps iter iters iteration iterations iter_num it update updates num_updates s",
+    "tokens": "tokens tokens_seen seen_tokens total_tokens num_tokens n_tokens num_input_tokens_seen consumed_tokens",
+    "flops": "flops flop total_flops compute",
+    "epoch": "epoch epochs",
+    "tokens_per_step": "tokens_per_step tokens_per_iter tokens_per_batch batch_tokens",
     "params": "params parameters n_params num_params num_parameters param_count model_size model_params width n",
     "unique_tokens": "unique_tokens unique_data data data_size dataset_size dataset_tokens p",
     "members": "members ensemble ensemble_size n_members num_members n_models num_models e",
@@ -24,8 +24,14 @@ SPELLINGS = {
     "run": "run run_id run_name name experiment",
     "seed": "seed",
 }
-CLOCKS = ("step", "tokens", "epoch")
-_HELD_OUT = re.compile(r"(^|_)(val|valid|validation|eval|evaluation|test|dev|held_?out)(_|loss|$)")
+CLOCKS = ("step", "tokens", "flops", "epoch")
+NAMES = ("strategy", "run", "seed")
+KNOWN_FORMS = "give a table with a header, JSON Lines, a trainer_state.json, or lines like 'step 100: val loss 2.5'"
+HELD_OUT = re.compile(r"(^|_)(val|valid|validation|eval|evaluation|evaluating|test|dev|held_?out)(_|loss|$)")
+TIME = re.compile(r"time|(^|_)(date|elapsed|seconds|minutes|hours)(_|$)")
+_PREFIX = re.compile(r"^(train|trainer|training|progress|throughput|metrics)_")
+# These stand in only if nothing else counts: the symbols of Chinchilla's law, and W&B's count of calls to `log`.
+_LAST_RESORT = {"D": "tokens", "C": "flops", "_step": "step"}
 _SUFFIXES = {"k": 1e3, "m": 1e6, "b": 1e9, "g": 1e9, "t": 1e12}
 
 
@@ -49,20 +55,26 @@ def find(table: "pd.DataFrame", name: str) -> Any:
 
 def _loss(table: "pd.DataFrame", is_trainer: bool) -> Any:
     losses = [name for name in table if re.search(r"loss(_|$)|(^|_)(nll|bpb|cross_entropy)$", plain(name))]
-    held_out = [name for name in losses if _HELD_OUT.search(plain(name))]
+    held_out = [name for name in losses if HELD_OUT.search(plain(name))]
+    held_out = [name for name in held_out if "best" not in plain(name).split("_")] or held_out
     if len(held_out) == 1:
         return held_out[0]
     if held_out:
-        raise ValueError(f"the loss column is ambiguous; choose with --loss from {listed(held_out)}")
+        raise ValueError(f"the loss column is ambiguous; choose with `loss` from {listed(held_out)}")
     bare = [name for name in losses or table if plain(name) in ("loss", "value")]
     if bare and len(losses) <= 1 and not is_trainer:
         return bare[0]
     if losses and all("train" in plain(name) or (plain(name) == "loss" and is_trainer) for name in losses):
         raise ValueError(
             f"there is only a train loss, which cannot show overfitting; "
-            f"to fit it all the same, choose with --loss from {listed(losses)}"
+            f"to fit it all the same, choose with `loss` from {listed(losses)}"
         )
-    raise ValueError(f"no column is clearly a validation loss; choose with --loss from {listed(losses or table)}")
+    if not losses and not any(map(clock_role, table)):
+        raise ValueError(
+            f"this is in no known form, as nothing in it is named as a loss or a step; {KNOWN_FORMS}, "
+            f"or choose with `loss` and `columns` from {listed(table)}"
+        )
+    raise ValueError(f"no column is clearly a validation loss; choose with `loss` from {listed(losses or table)}")
 
 
 def loss_caveat(name: object) -> str | None:
@@ -73,23 +85,38 @@ def loss_caveat(name: object) -> str | None:
     return None
 
 
-def assign(table: "pd.DataFrame", chosen: Mapping[str, str], is_trainer: bool) -> dict[str, Any]:
-    """The column for each role that the table fills. Only one of the CLOCKS is kept."""
+def _spelling(name: object, role: str) -> str:
+    return _PREFIX.sub("", plain(name)) if role in CLOCKS else plain(name)
+
+
+def clock_role(name: object) -> str | None:
+    """Which of the CLOCKS a name spells, if any."""
+    return next((role for role in CLOCKS if _spelling(name, role) in SPELLINGS[role].split()), None)
+
+
+def _holds_numbers(column: "pd.Series") -> bool:
+    return column.dtype.kind in "iuf" or any(re.match(r"\W*\d", str(cell)) for cell in column.dropna().unique())
+
+
+def assign(table: "pd.DataFrame", chosen: Mapping[str, str], is_trainer: bool, axis: str | None) -> dict[str, Any]:
+    """The column for each role that the table fills, on the rows that have a loss."""
     roles = {role: find(table, name) for role, name in chosen.items()}
+    loss = roles.pop("loss") if "loss" in roles else _loss(table, is_trainer)
+    rows = table[table[loss].notna()] if table[loss].notna().any() else table
+    usable = [name for name in table if name != loss and rows[name].notna().any()]
+    # W&B's default axis, "Step", is its `_step`. Any other axis was chosen as the count of training.
+    if axis not in (None, "Step", *roles.values()) and not TIME.search(plain(axis)):
+        roles.setdefault(clock_role(axis) or "step", axis)
+    last_resort = _LAST_RESORT | ({"Step": "step"} if axis == "Step" else {})
     for role, spellings in SPELLINGS.items():
-        if role in roles or (role in CLOCKS and roles.keys() & CLOCKS):
-            continue
-        usable = [name for name in table if name not in roles.values() and table[name].notna().any()]
-        matches = [name for spelling in spellings.split() for name in usable if plain(name) == spelling]
-        if matches:
-            roles[role] = matches[0]
-    if len(roles.keys() & CLOCKS) != 1:
-        raise ValueError(
-            f"one column must count steps, tokens or epochs; name it with --column step=NAME, from {listed(table)}"
-        )
-    if "loss" not in roles:
-        roles["loss"] = _loss(table, is_trainer)
-    return roles
+        free = [name for name in usable if name not in roles.values() and name not in last_resort]
+        matches = [name for spelling in spellings.split() for name in free if _spelling(name, role) == spelling]
+        if matches := [name for name in matches if role in NAMES or _holds_numbers(rows[name])]:
+            roles.setdefault(role, matches[0])
+    for name, role in last_resort.items():
+        if name in usable and name not in roles.values() and not roles.keys() & CLOCKS:
+            roles[role] = name
+    return roles | {"loss": loss}
 
 
 def labels(column: "pd.Series") -> "pd.Series":

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from numerics.fitting.laws.forms import Law
 from numerics.fitting.points import Points
 from numerics.fitting.search.objective import Objective
-from numerics.fitting.search.optimiser import batches, descend
+from numerics.fitting.search.optimiser import descend
 from numerics.io.progress import track
 from numerics.results.estimates import Estimate
 from numerics.validation import Floats
@@ -35,7 +35,7 @@ def resample(
     """
     total = int(unit.max()) + 1
     found = [minima[:0]]
-    for batch in track(list(batches(objective, draws)), "bootstrap"):
+    for batch in track(objective.batches(draws), "bootstrap"):
         weights = _weights(objective.law, total, len(batch), rng)[:, unit]
         near, near_cost, _ = descend(objective, np.tile(minima[0], (len(batch), 1)), weights)
         far, far_cost, _ = descend(objective, rng.choice(minima, len(batch)), weights)
@@ -50,21 +50,21 @@ def _weights(law: Law, total: int, draws: int, rng: np.random.Generator) -> Floa
     would lose that run, and spread several times as far as β really does. So its runs get random weights that are never
     zero (Rubin's Bayesian bootstrap), with the variance raised for the degrees of freedom that the fit takes up.
     """
-    if law.knots:
+    if law.has_free_floor:
         return total * rng.dirichlet(np.full(total, _spare(law, total) / total), draws)
     return rng.multinomial(total, np.full(total, 1 / total), draws).astype(float)
 
 
 def _spare(law: Law, total: int) -> int:
     """The degrees of freedom of the ensemble law, whose floor, c and β all go to fit the levels of whole runs."""
-    return max(total - 1 - 2 * sum(term.knot is None for term in law.terms), 1)
+    return max(total - sum(1 if term.knot == 0 else 2 for term in law.terms if term.knot in (None, 0)), 1)
 
 
 def tail(law: Law, level: float, total: int) -> float:
     """The share of draws beyond each end of an interval, with Student's correction for a small number of runs."""
     from scipy.special import ndtr, stdtrit
 
-    if law.knots:
+    if law.has_free_floor:
         return float(ndtr(stdtrit(_spare(law, total), (1 - level) / 2)))
     return float(ndtr(np.sqrt(total / (total - 1)) * stdtrit(total - 1, (1 - level) / 2)))
 

@@ -12,14 +12,17 @@ from numerics.fitting.search.objective import Objective
 from numerics.validation import Floats
 
 UNDETERMINED = "other values fit as well"
+SWAPPABLE = "can be swapped with another"
+WRONG_FORM = "the law's form fails"
+NOT_SHOWN = "left out"
 _NEAR_BOUND = 1e-3  # for an exponent
 _NEGLIGIBLE = 1e-6  # for an amplitude, relative to the least observation
 _DEPENDENT = 1e-7  # the sine of the angle between a derivative and the span of the others
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Parameter:
-    """`flag` says why the value is no finding; a number that does not exist is NaN."""
+    """A fitted value and its interval. `flag` says why the value is no finding; a number that does not exist is NaN."""
 
     value: float
     low: float = math.nan
@@ -29,6 +32,10 @@ class Parameter:
     @property
     def identified(self) -> bool:
         return self.flag is None
+
+    def __repr__(self) -> str:
+        interval = [] if math.isnan(self.low) else [f"{self.low:.4g} to {self.high:.4g}"]
+        return f"Parameter({', '.join([f'{self.value:.4g}', *interval, *filter(None, [self.flag])])})"
 
 
 def _undetermined(objective: Objective, position: Floats) -> set[str]:
@@ -64,12 +71,12 @@ def _blind_to_ensembles(objective: Objective, points: Points) -> set[str]:
 
 
 def judge(
-    objective: Objective, points: Points, positions: Floats, values: Mapping[str, Floats], beyond: float
+    objective: Objective, positions: Floats, values: Mapping[str, Floats], beyond: float, doubted: Mapping[str, str]
 ) -> dict[str, Parameter]:
-    """`positions` and `values` hold the best fit and then the bootstrap's draws."""
+    """`positions` and `values` hold the best fit and then the bootstrap's draws; `doubted` holds further flags."""
     undetermined = _undetermined(objective, positions[0]) | _undetermined(objective, _inside(objective, positions[0]))
-    if objective.law.knots:
-        undetermined |= _blind_to_ensembles(objective, points)
+    if objective.law.has_free_floor:
+        undetermined |= _blind_to_ensembles(objective, objective.points)
     flags: dict[str, str] = {}
     for place, name in enumerate(objective.names):
         is_exponent = name in objective.exponents
@@ -78,6 +85,8 @@ def judge(
         found = estimate(positions[:, place], beyond)
         if name in undetermined:
             flags[name] = UNDETERMINED
+        elif name in doubted:
+            flags[name] = doubted[name]
         elif not low < found.value < high:
             flags[name] = "on a bound"
         elif found.low <= low or found.high >= high:
@@ -90,7 +99,7 @@ def judge(
             flags.setdefault(term.coefficient, f"depends on {doubtful[0]}")
     for name in objective.exponents:
         owners = [term.coefficient for term in objective.law.terms if name in term.uses]
-        if all("bound" in flags.get(owner, "") for owner in owners):
+        if owners and all("bound" in flags.get(owner, "") for owner in owners):
             flags.setdefault(name, "its term may be absent")
 
     parameters = {name: Parameter(value, flag="fixed") for name, value in objective.fixed.items()}

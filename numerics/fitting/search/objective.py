@@ -9,6 +9,7 @@ from numerics.fitting.points import Points
 from numerics.validation import Floats
 
 _NUDGE = 1e-5  # of the central differences through an exponent's formula
+_BATCH_ENTRIES = 200_000  # of the Jacobians in one batch, so that they stay in the cache
 
 
 class Objective:
@@ -20,7 +21,7 @@ class Objective:
     """
 
     def __init__(self, law: Law, points: Points, fixed: Mapping[str, float], huber: float) -> None:
-        self.law, self.fixed, self.huber = law, fixed, huber
+        self.law, self.points, self.fixed, self.huber = law, points, fixed, huber
         self.unit = 10.0 ** int(np.log10(points.observed).mean())
         self.log_observed = np.log(points.observed / self.unit)
         self.amplitudes = [term.coefficient for term in law.terms if term.coefficient not in fixed]
@@ -32,8 +33,12 @@ class Objective:
         self._held = np.array([fixed.get(term.coefficient, 0.0) for term in law.terms]) / self.unit
         self._symbols = sorted({symbol for term in law.terms for symbol in term.powers})
         size = points.observed.size
-        self._logs = np.log([points.variables[symbol] for symbol in self._symbols]).reshape(-1, size)
-        self._shares = np.array([np.broadcast_to(law.share(term, points.variables), size) for term in law.terms], float)
+        self._logs = np.log([law.seen(points.variables)[symbol] for symbol in self._symbols]).reshape(-1, size)
+        self._shares = np.array([np.broadcast_to(term.share(points.variables), size) for term in law.terms], float)
+
+    def batches(self, total: int) -> list[range]:
+        size = max(1, _BATCH_ENTRIES // (self.log_observed.size * len(self.names)))
+        return [range(first, min(first + size, total)) for first in range(0, total, size)]
 
     def _powers(self, exponents: Floats) -> Floats:
         """The power of each variable in each term, for exponent parameters along the last axis."""
@@ -75,7 +80,25 @@ class Objective:
     def values(self, positions: Floats) -> dict[str, Floats]:
         """Every parameter of the law, one entry a position."""
         split = len(self.amplitudes)
-        scales = np.array([self.shapes(position[None, split:])[1][0, self.free] for position in positions])
+        scales = np.vstack(
+            [self.shapes(positions[rows, split:])[1][:, self.free] for rows in self.batches(len(positions))]
+        )
         free = np.hstack([positions[:, :split] * scales * self.unit, positions[:, split:]])
         held = {name: np.full(len(positions), value) for name, value in self.fixed.items()}
         return held | dict(zip(self.names, free.T, strict=True))
+
+
+class EffectiveObjective(Objective):
+    """For a law whose terms see effective sizes, which depend on its parameters. The derivatives are differences."""
+
+    def _log_law(self, positions: Floats) -> Floats:
+        values = {name: column[:, None] for name, column in self.values(positions).items()}
+        return np.log(self.law.evaluate(values, self.points.variables) / self.unit)
+
+    def residuals(self, positions: Floats) -> tuple[Floats, Floats]:
+        count, size = positions.shape
+        nudges = _NUDGE * np.eye(size) * np.maximum(np.abs(positions), 0.1)[:, None]
+        up, down = (np.clip(positions[:, None] + sign * nudges, self.low, self.high) for sign in (1, -1))
+        change = self._log_law(up.reshape(-1, size)) - self._log_law(down.reshape(-1, size))
+        jacobian = change.reshape(count, size, -1) / (up - down).sum(axis=2, keepdims=True)
+        return self._log_law(positions) - self.log_observed, jacobian

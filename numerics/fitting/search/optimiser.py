@@ -3,7 +3,8 @@
 One small fit spends its time in Python, so the Levenberg–Marquardt iterations of a whole batch are taken together.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,30 @@ from numerics.fitting.search.objective import Objective
 from numerics.io.progress import track
 from numerics.validation import Floats
 
-_BATCH_ENTRIES = 200_000  # of the Jacobians in one batch, so that they stay in the cache
 _QUIET_STEPS = 4
 
 
-def batches(objective: Objective, total: int) -> Iterator[range]:
-    size = max(1, _BATCH_ENTRIES // (objective.log_observed.size * len(objective.names)))
-    return (range(first, min(first + size, total)) for first in range(0, total, size))
+@dataclass(frozen=True)
+class Minima:
+    """The positions reached from random starts and their costs, best first, and whether the best one settled."""
+
+    objective: Objective
+    weights: Floats
+    positions: Floats
+    costs: Floats
+    settled: bool
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """log(law / observed) at the best position, at every point."""
+        return self.objective.residuals(self.positions[:1])[0][0]
+
+    def require_settled(self) -> None:
+        if not self.settled:
+            name = self.objective.law.name
+            raise NotConverged(
+                f"the fit of the {name} law did not settle; hold a parameter with `fix`, or raise `huber`"
+            )
 
 
 def _expand(objective: Objective, positions: Floats, weights: Floats) -> list[Floats]:
@@ -98,20 +116,15 @@ def _start(objective: Objective, weights: Floats, rng: np.random.Generator) -> F
     return np.concatenate([np.maximum(amplitudes, 1e-2 * np.exp(objective.log_observed[weights > 0].min())), exponents])
 
 
-def search(objective: Objective, weights: Floats, starts: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The minima reached from random starts and their costs, best first."""
+def search(objective: Objective, weights: Floats, starts: int, rng: np.random.Generator) -> Minima:
     found = []
-    for batch in track(list(batches(objective, starts)), "starts"):
+    for batch in track(objective.batches(starts), "starts"):
         positions = np.array([_start(objective, weights, rng) for _ in batch])
         found.append(descend(objective, positions, np.tile(weights, (len(batch), 1)))[:2])
     positions, costs = (np.concatenate(part) for part in zip(*found, strict=True))
     if np.isinf(costs).all():
-        raise ValueError("with these parameters held the law is zero or overflows; check the values of --fix")
+        raise ValueError("with these parameters held the law is zero or overflows; check the values of `fix`")
     order = np.argsort(costs, kind="stable")
     positions, costs = positions[order], costs[order]
     positions[:1], costs[:1], settled = descend(objective, positions[:1], weights[None], rtol=1e-8, iterations=5000)
-    if not settled[0]:
-        raise NotConverged(
-            f"the fit of the {objective.law.name} law did not settle; hold a parameter with --fix, or raise --huber"
-        )
-    return positions, costs
+    return Minima(objective, weights, positions, costs, bool(settled[0]))

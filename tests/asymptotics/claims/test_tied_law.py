@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import sympy as sp
 
@@ -23,6 +24,22 @@ def test_a_constant_data_size_keeps_its_tied_power():
     fit = nm.fit(make_runs(theorem_2, P=[2e6]), tied_law(), draws=0, starts=12)
     assert fit.parameters["c3"].flag == "folded"
     assert fit.parameters["c4"].value == pytest.approx(2000, rel=1e-6)
+
+
+@pytest.mark.parametrize("noise_std", [0, 0.3])
+def test_the_solvers_curves_give_a_and_b_or_a_warning_of_label_noise(noise_std):
+    def solved(s, N, P, E):
+        return nm.solve(nm.Model(nm.PowerLaw(2, 1.5), P, P, noise_std=noise_std), nm.GradientFlow(), at=s).test()
+
+    runs = make_runs(solved, N=[1], P=(256, 1024, 4096), E=[1], steps=np.geomspace(10, 1e5, 12))
+    fit = nm.fit(runs.assign(params=runs["unique_tokens"]), tied_law(), draws=0, starts=8)
+    is_right = [fit.parameters[name].value for name in "ab"] == pytest.approx([2, 1.5], rel=0.02)
+    is_warned_of = any("label noise" in warning for warning in fit.warnings)
+    assert (is_right, is_warned_of) == (noise_std == 0, noise_std > 0)
+
+
+def test_exponents_that_are_not_tied_are_no_finding():
+    assert nm.fit(make_runs(), tied_law(), draws=0, starts=8).parameters["b"].flag == "the law's form fails"
 
 
 def test_what_is_no_power_law_is_refused():

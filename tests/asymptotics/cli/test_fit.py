@@ -4,7 +4,7 @@ import pytest
 
 import numerics as nm
 from asymptotics.cli.fit import fit
-from tests.numerics.fitting.synthetic import TRUTH, additive, ensemble_runs, make_runs
+from tests.numerics.fitting.synthetic import SAMPLES, TRUTH, additive, ensemble_runs, make_runs
 
 QUICK = ("--draws", 20, "--starts", 8)
 
@@ -46,7 +46,31 @@ def test_text_flags_and_folds(tauberian, tmp_path):
 
 def test_compare_ranks_every_law(tauberian, table):
     ranked = [score["law"] for score in tauberian("fit", table, *QUICK, "--compare", "--json").json["comparison"]]
-    assert ranked[2:] == ["tied", "ensemble"]
+    assert ranked[2:] == ["tied", "chinchilla", "ensemble", "muennighoff"]
+
+
+def test_a_budget_a_prediction_in_flops_and_the_table(tauberian, tmp_path):
+    options = ("--law", "chinchilla", "--compute", "1e21,1e22", "--at", "params=1B,flops=6e19", *QUICK)
+    report = tauberian("fit", SAMPLES / "one_pass.csv", *options, "--latex", tmp_path / "law.tex", "--json").json
+    spent = [6 * best["params"]["value"] * best["tokens"]["value"] for best in report["compute_optimal"]]
+    assert spent == pytest.approx([1e21, 1e22])
+    assert report["predictions"][0]["setting"]["step"] == pytest.approx(1e10)
+    assert (tmp_path / "law.tex").read_text() == report["latex_table"]
+    assert "Best use of 1e+21 FLOPs" in tauberian("fit", SAMPLES / "one_pass.csv", *options).out
+
+
+def test_messages_name_flags(tauberian, tmp_path):
+    (tmp_path / "log.csv").write_text("time,val_loss\n1,2\n")
+    assert "--column step=NAME" in tauberian("fit", tmp_path / "log.csv").err
+    assert "fit them apart with --where" in tauberian("fit", SAMPLES / "lr_sweep.csv", *QUICK).out
+
+
+def test_no_output_is_replaced_if_another_fails(tauberian, tmp_path, monkeypatch):
+    (tmp_path / "fit.svg").write_text("earlier")
+    monkeypatch.setattr("pathlib.Path.write_text", lambda *_, **__: open(tmp_path))  # noqa: SIM115
+    outputs = ("--plot", tmp_path / "fit.svg", "--latex", tmp_path / "law.tex")
+    assert tauberian("fit", SAMPLES / "log.jsonl", *QUICK, *outputs).status == 2
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("fit.svg", "earlier")]
 
 
 def test_power_takes_two_columns(tauberian, tmp_path):

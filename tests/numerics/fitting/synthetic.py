@@ -1,10 +1,13 @@
 """Runs made from known laws, written out here without the fitter's own code."""
 
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+SAMPLES = Path(__file__).parent / "samples"
+QUICK = {"draws": 20, "starts": 8}
 TRUTH = {
     "c1": 20.0, "delta_s1": -0.5, "c2": 150.0, "delta_N": -0.35, "c3": 300.0, "delta_P1": -0.4,
     "c4": 3000.0, "delta_P2": -1.1, "delta_s2": 1.0, "sigma2": 1.0,
@@ -21,6 +24,17 @@ def additive(s, N, P, E, t=TRUTH):
         + overfitting
         + t["sigma2"]
     )
+
+
+def chinchilla(N, D):
+    return 1.8 + 480 * N**-0.35 + 2100 * D**-0.37
+
+
+def ladder(law=chinchilla, noise=0.0, seed=0):
+    """Four sizes, each trained for one pass on 20 to 200 tokens a parameter."""
+    N, ratio = np.transpose(list(product([2e8, 4e8, 8e8, 1.3e9], [20, 40, 100, 200])))
+    loss = law(N, ratio * N) * np.exp(noise * np.random.default_rng(seed).normal(size=N.size))
+    return pd.DataFrame({"params": N, "tokens": ratio * N, "val_loss": loss})
 
 
 def make_runs(

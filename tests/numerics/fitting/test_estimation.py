@@ -189,7 +189,7 @@ def test_a_seed_fixes_the_result():
         ({"law": "cubic"}, "unknown law"),
         ({"law": "tied"}, "tied_law"),
         ({"law": "ensemble"}, "one model size"),
-        ({"law": "power"}, "--x and --y"),
+        ({"law": "power"}, "`x` and `y`"),
         ({"x": "step"}, "power law"),
         ({"fix": {"alpha": 1}}, "it has c1"),
         ({"fix": {"c1": -1}}, "at least 0"),

@@ -1,10 +1,11 @@
 import math
+import re
 
 import pytest
 from matplotlib.figure import Figure
 
 import numerics as nm
-from tests.numerics.fitting.synthetic import TRUTH, additive, ensemble_runs, make_runs
+from tests.numerics.fitting.synthetic import STEPS, TRUTH, additive, ensemble_runs, make_runs
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,40 @@ def test_the_plots_show_the_points_and_their_residuals(noisy):
     assert noisy.plot(residuals, "residuals").collections[0].get_offsets()[:, 1].std() == pytest.approx(0.3, rel=0.3)
     with pytest.raises(ValueError, match="choose from"):
         noisy.plot(curves, "members")
+
+
+def test_a_plot_of_one_setting_in_epochs_marks_the_best_stop():
+    runs = make_runs(N=[1e7], E=[1])
+    fit = nm.fit(runs.assign(tokens=1000 * runs["step"]), draws=0, starts=8)
+    ax = fit.plot(Figure().subplots(), epochs=True, unique_tokens="2M")
+    assert ax.collections[0].get_offsets()[:, 0].tolist() == pytest.approx(STEPS / 2000)
+    (stop,) = (line.get_xdata()[0] for line in ax.lines if line.get_marker() == "v" and len(line.get_xdata()))
+    assert stop == pytest.approx(best_step(2e6, 1) / 2000, rel=1e-4)
+    assert fit.best_stop(unique_tokens="2M").epochs.value == pytest.approx(stop)
+    assert fit.predict(epochs=stop, unique_tokens="2M").value == pytest.approx(best_loss(1e7, 2e6, 1))
+
+
+def test_a_stop_past_the_runs_like_it_is_warned_of():
+    runs = make_runs(N=[1e7], E=[1]).query("unique_tokens > 2e6 or step < 700")
+    fit = nm.fit(runs, draws=0, starts=8)
+    assert "lies past every run" in fit.best_stop(unique_tokens=2e6).warnings[0]
+    assert fit.best_stop(unique_tokens=6e6).warnings == ()
+
+
+@pytest.mark.parametrize(("c4", "coupling"), [(3.0, 0.4), (5e-18, 2.4)], ids=["all sizes", "only the largest"])
+def test_a_stop_that_ignores_the_size_is_warned_of(c4, coupling):
+    runs = make_runs(lambda *at: additive(*at, TRUTH | {"c4": c4, "delta_N2": coupling}), E=[1], noise=0.003)
+    assert any("ignores model size" in line for line in nm.fit(runs, draws=0, starts=8).best_stop().warnings)
+    assert not any("ignores" in line for line in nm.fit(runs, "coupled", draws=0, starts=8).best_stop().warnings)
+
+
+def test_what_a_fit_returns_is_readable(exact):
+    assert re.search(r"delta_N +-0.35 +\[-0.35, -0.35\]", repr(exact))
+    assert "<td>delta_N</td><td>-0.35</td>" in exact._repr_html_()
+    assert repr(exact.parameters["c1"]) == "Parameter(20, 20 to 20)"
+    assert f"{best_step(2e6, 1):.4g}" in repr(exact.best_stop(unique_tokens=2e6, members=1))
+    assert "Ensemble or width: width" in repr(exact.ensemble_or_width(params=1e6, unique_tokens=2e7))
+    assert r"$\delta_{N}$ & $-0.35$ & $[-0.35, -0.35]$ \\" in exact.latex_table()
 
 
 def test_a_strategys_name_stays_text():

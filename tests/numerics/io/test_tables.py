@@ -57,6 +57,31 @@ def test_sparse_rows_keep_their_line_numbers(tmp_path):
     assert table["a"].isna().tolist() == [True, True, False]
 
 
+@pytest.mark.parametrize(
+    ("tail", "notes"),
+    [
+        ("average,3,4\n", ["line 4, named 'average'"]),
+        ("Total,3,9\nMean,2,4\n\n", ["line 5", "line 4"]),
+        ("# c,3,4\n", ["line 4"]),
+    ],
+)
+def test_a_dropped_row_is_mentioned(tmp_path, tail, notes):
+    table = read(tmp_path, "run,step,loss\na,1,5\nb,2,4\n" + tail)
+    assert table["run"].tolist() == ["a", "b"]
+    assert all(part in note for part, note in zip(notes, table.attrs["notes"], strict=True))
+
+
+def test_a_run_that_is_named_average_is_kept(tmp_path):
+    assert len(read(tmp_path, "run,step,loss\na,1,5\naverage,1,4\naverage,2,3\n")) == 3
+
+
+def test_rows_past_the_sample_are_read_as_carefully(tmp_path):
+    head = "step;loss\n" + "1.000;2\n" * 300
+    assert read(tmp_path, head + "2.000;0,5\n").iloc[[0, -1]].to_numpy().tolist() == [[1000, 2], [2000, 0.5]]
+    with pytest.raises(ValueError, match="line 302"):
+        read(tmp_path, head + "1;2;3\n")
+
+
 def test_an_ambiguous_comma_is_not_guessed(tmp_path):
     cell = read(tmp_path, "step;loss\n1;2,500\n2;1,250\n")["loss"].iloc[0]
     assert "thousands" in not_a_number(cell)

@@ -1,4 +1,3 @@
-import json
 import math
 
 import pytest
@@ -7,15 +6,6 @@ from hypothesis import strategies as st
 
 import numerics as nm
 from numerics.fitting.logs.columns import size
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(text, name="log.csv"):
-        (tmp_path / name).write_text(text if isinstance(text, str) else json.dumps(text))
-        return tmp_path / name
-
-    return write
 
 
 def curve(runs):
@@ -84,6 +74,20 @@ def test_pooling_unlike_runs_is_noted(file):
     assert "'lr' are pooled" in notes[-1]
 
 
+def test_every_pooled_column_is_named_across_files(file):
+    header = "step,lr,decay,optimiser,train_loss,wall_time,val_loss\n"
+    first = file(header + "1,0.1,0,sgd,5,10,3\n2,0.05,0,sgd,4,20,2\n", "a.csv")
+    second = file(header + "1,0.2,0,adam,6,11,4\n2,0.1,0,adam,5,22,3\n", "b.csv")
+    pooled = [note.split("'")[1] for note in nm.read_runs([first, second]).attrs["notes"] if "are pooled" in note]
+    assert pooled == ["lr", "optimiser"]
+
+
+def test_a_dropped_summary_reaches_the_notes_of_any_law(file):
+    path = file("run,step,val_loss\na,1,8\nb,2,4\nc,4,2\nd,8,1\naverage,3.75,3.75\n")
+    assert "named 'average'" in nm.read_runs(path).attrs["notes"][1]
+    assert "named 'average'" in nm.fit(path, "power", x="step", y="val_loss", draws=0, starts=2).notes[0]
+
+
 def test_epochs_over_known_data_become_tokens(file):
     runs = nm.read_runs(file("epoch,val_loss\n0,3\n1,2\n"), unique_tokens="1k")
     assert (runs["step"].tolist(), runs.attrs["unit"]) == ([1000, 2000], "tokens")
@@ -95,8 +99,8 @@ def test_epochs_over_known_data_become_tokens(file):
     [
         ("step,val_loss,test_loss\n1,2,3\n", {}, "ambiguous.*'val_loss', 'test_loss'"),
         ("step,train_loss\n1,2\n", {}, "only a train loss.*'train_loss'"),
-        ("step,accuracy\n1,2\n", {}, "--loss from 'step', 'accuracy'"),
-        ("time,val_loss\n1,2\n", {}, "--column step=NAME"),
+        ("step,accuracy\n1,2\n", {}, "`loss` from 'step', 'accuracy'"),
+        ("time,val_loss\n1,2\n", {}, "'step': NAME"),
         ("step,val_loss\n1,2\n2,oops\n", {}, "line 3, column 'val_loss': 'oops'"),
         ("step;val_loss\n1;2,125\n", {}, "thousands"),
         ("step,val_loss\n1,\n", {}, "no usable rows"),

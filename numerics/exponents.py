@@ -21,6 +21,7 @@ NOISE_LEVELS = np.geomspace(1e-8, 0.3, 16)
 COVERAGE = 2.5  # posterior standard deviations in one uncertainty
 DOUBT = 0.4
 MOST_POINTS = 200
+MOST_NOISE = 1e6
 SHORTEST_WINDOW = 6
 
 
@@ -103,6 +104,8 @@ def _logarithms(x: ArrayLike, y: ArrayLike, stderr: ArrayLike | None) -> tuple[F
         raise ValueError("the values of x must be positive and distinct")
     if not (np.all(y > 0) or np.all(y < 0)):
         raise ValueError("y is zero or changes sign, so it has no log-log slope; keep the points past the last zero")
+    if errors is not None and np.any(errors / MOST_NOISE > np.abs(y)):
+        raise ValueError(f"stderr is over {MOST_NOISE:g} times y, which leaves no slope to measure; drop those points")
     order = np.argsort(x)
     noise = None if errors is None else np.maximum(errors / np.abs(y), NOISE_LEVELS[0])[order]
     return np.log(x[order]), np.log(np.abs(y[order])), noise

@@ -13,9 +13,12 @@ Complexes = NDArray[np.complex128]
 def number(name: str, value: object, *, least: float | None = None, above: float | None = None,
            infinite: bool = False) -> float:  # fmt: skip
     """Return `value` as a float, or say which bound it breaks."""
-    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
         raise ValueError(f"{name} must be a number, got {value!r}")
-    result = float(value)
+    try:
+        result = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is past the range of floats, which ends at 1.8e308") from None
     if least is not None and result < least:
         raise ValueError(f"{name} must be at least {least:g}, got {result:g}")
     if above is not None and result <= above:

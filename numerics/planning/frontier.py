@@ -13,7 +13,7 @@ from numerics.planning.landscape import Candidate, Landscape
 from numerics.planning.plans import Plan, Point
 from numerics.planning.search import LEAST_WIDTH, descend, survey, top_eigenvalue, width_range
 from numerics.planning.shapes import shape_of
-from numerics.planning.training import Training
+from numerics.planning.training import LEAST_RATE, Training
 from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
 from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
@@ -26,6 +26,7 @@ MOST_WIDTH_PER_EXAMPLE = 1e9
 ROWS = 10  # of a frontier that leads up to one budget
 # The slowest approach to a final loss, as u^-1/2, is within 1e-4 of it this many onset times later.
 AFTER_ONSET = 1e8
+LATEST = 1e240  # of the flow's time
 HALVINGS = 6
 
 
@@ -71,6 +72,8 @@ def plan(
     )
     if sgd.lr >= (edge := 2 * (1 + sgd.momentum) / top_eigenvalue(landscape)):
         raise Diverged(f"lr = {sgd.lr:g} is unstable at any width and batch; lower it to well under {edge:.3g}")
+    if landscape.weight_decays is not None and sgd.lr * landscape.weight_decays[-1] >= 2 * (1 + sgd.momentum):
+        raise Diverged(f"a weight decay of {landscape.weight_decays[-1]:g} overshoots at lr = {sgd.lr:g}; lower it")
     cheapest = width_range(landscape)[0] * sgd.batch * (1 if landscape.ensembles is None else landscape.ensembles[0])
     if budgets is not None and not cheapest <= budgets[0] <= budgets[-1] <= MOST_COMPUTE:
         raise ValueError(f"compute must lie between {cheapest:g}, one step of the smallest model, and {MOST_COMPUTE:g}")
@@ -102,6 +105,7 @@ def _training(model: Model, sgd: SGD, flow: bool, schedule: str | None) -> Train
             "a plan chooses the length of the run, so it needs SGD(lr, batch) with a constant rate and momentum; "
             'name any schedule of the rate, as in schedule="cosine"'
         )
+    number("lr", sgd.lr, least=LEAST_RATE)
     if sgd.weight_decay:
         raise ValueError("the plan chooses the weight decay; to fix it, pass weight_decays and leave SGD's at 0")
     if flow and sgd.average:
@@ -116,10 +120,12 @@ def _training(model: Model, sgd: SGD, flow: bool, schedule: str | None) -> Train
 def _last_step(training: Training, max_steps: int | None) -> float:
     """The last step that the search looks at."""
     if max_steps is not None:
-        return float(count("max_steps", max_steps))
+        if count("max_steps", max_steps) > (limit := LATEST / training.time(1) if training.flow else LAST_STEP):
+            raise ValueError(f"max_steps must be at most {limit:.1e}, got {max_steps:g}")
+        return float(max_steps)
     if training.shape and not training.flow:
         raise ValueError("SGD with a schedule costs time for every epoch; give max_steps, or plan under gradient flow")
-    settled = min(AFTER_ONSET * onset_time(training.model), 1e250) / float(training.time(1))
+    settled = min(AFTER_ONSET * onset_time(training.model), LATEST) / float(training.time(1))
     if math.isinf(training.model.data):
         settled = MOST_COMPUTE
     return float(math.ceil(min(settled, 1e300 if training.flow else LAST_STEP)))

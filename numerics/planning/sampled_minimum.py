@@ -74,7 +74,7 @@ def sampled_minimum(sample: Sampler) -> tuple[float, float]:
 def _along_schedule(sample: Sampler, sgd: SGD) -> Floats:
     """The steps of a first look: the ends of epochs, an even spread, and wherever the rate has just been lowest."""
     last = last_step(sgd)
-    if last <= EVERY_STEP_UNTIL or not sample.is_random:
+    if last <= EVERY_STEP_UNTIL or (not sample.is_random and last > sample.epoch):
         return np.arange(last + 1.0)
     epochs = last // sample.epoch
     ends = np.linspace(0, epochs, min(epochs, MOST_EPOCH_ENDS) + 1).round() * sample.epoch

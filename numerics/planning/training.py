@@ -17,6 +17,7 @@ from numerics.validation import Floats
 FLOW_KNOTS, SGD_KNOTS = 12, 3  # a decade, in a sketch
 SEARCH_RTOL = 1e-3  # of the loss less σ²; the solvers' true errors are far smaller, and vary smoothly
 TINY = 1e-300
+LEAST_RATE = 1e-60
 
 
 @dataclass(frozen=True, eq=False)

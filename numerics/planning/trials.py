@@ -57,6 +57,8 @@ class Trials:
 
     def score(self, recipe: Recipe) -> float:
         """The logarithm of the test loss less σ², or inf if the run is unstable."""
+        if recipe.lr * recipe.weight_decay >= 4:  # the decay alone overshoots, at any momentum
+            return math.inf
         if recipe not in self.scores:
             noise, expected = self.model.noise_std**2, self._flow_excess(*self._as_flow(recipe))
             rtol = np.clip(10 * GAIN * expected / (expected + noise), 1e-7, GAIN)

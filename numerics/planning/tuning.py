@@ -9,6 +9,7 @@ import numpy as np
 from numerics.errors import Diverged, NotConverged
 from numerics.io.progress import track
 from numerics.planning.shapes import Shape, shape_of
+from numerics.planning.training import LEAST_RATE
 from numerics.planning.trials import Recipe, Trials
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
@@ -76,6 +77,7 @@ def tune(
     if examples < sgd.batch:
         raise ValueError(f"examples = {examples} is less than one batch of {sgd.batch}; raise it or lower batch")
     ensemble, rtol = number("ensemble", ensemble, least=1, infinite=True), number("rtol", rtol, above=0)
+    number("lr", np.max(sgd.lr), least=LEAST_RATE)
     if schedule is not None:
         sgd = replace(sgd, lr=float(np.max(sgd.lr)))
     trials = Trials(model, sgd, examples, chosen, shape_of(schedule, warmup), ensemble)

@@ -46,7 +46,7 @@ class _Series:
         mine, theirs = self.curve, other.curve
         if self.ensemble != other.ensemble or (type(mine), self.which) == (type(theirs), other.which):
             return False
-        known = getattr(mine, "model", None) is not None and hasattr(theirs, "model")
+        known = mine.model is not None
         return mine is theirs or (known and _same(mine.model, theirs.model) and _same(mine.dynamics, theirs.dynamics))
 
 
@@ -100,6 +100,8 @@ def loss(
     elif stop:
         for line in lines:
             _star(ax, line, _lowest(line))
+    if not np.isfinite(np.concatenate([line.get_ydata() for line in ax.lines])).any():
+        ax.set_ylim(1e-16, 1)  # the loss is 0 throughout, which a log axis cannot place
     # A panel that holds two kinds of loss is labelled with neither.
     ylabel = rf"{which} loss $\mathcal{{L}}$"
     xlabel = TIME_LABELS["epoch" if epochs else family[0].curve.unit]

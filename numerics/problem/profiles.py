@@ -135,8 +135,21 @@ def _trusted(reader: Reader, cuts: Floats) -> Floats:
     if failed == cuts.size or cuts[failed] < 1e12:
         return cuts
     safe = cuts[failed - 1] ** 0.9
-    new_errors = reader.float_errors(cuts[failed]) - reader.float_errors(safe)
-    return cuts[cuts < safe] if new_errors and not _fades(reader, cuts[failed - 1], cuts[failed]) else cuts
+    if not reader.float_errors(cuts[failed]) - reader.float_errors(safe):
+        return cuts  # the function means it
+    law, skipped = _law_up_to(reader, safe), (cuts >= safe) & sound & (values > SMALLEST)
+    log_k = np.log(cuts[skipped])
+    # The last values before an underflow keep only a digit or so.
+    if law and np.all(np.abs(law(log_k) - log_k - np.log(values[skipped])) < 0.7):
+        return cuts[cuts < safe]
+    if _fades(reader, cuts[failed - 1], cuts[failed]):
+        return cuts
+    if law:
+        raise ValueError(
+            f"a step inside {reader.name} leaves the range of floats near k = {cuts[failed]:.0e}, before the function "
+            "has settled into its final decay; write it with smaller powers of k"
+        )
+    return cuts[cuts < safe]
 
 
 def _fades(reader: Reader, low: float, high: float) -> bool:
@@ -164,7 +177,7 @@ def _stretches(reader: Reader, cuts: Floats) -> tuple[Floats, Floats, np.ndarray
         count += low.size
         if count > MOST_STRETCHES:
             raise ValueError(
-                f"{reader.name} is too irregular near k = {low.min():.3g}: past mode {cuts[0]:g} it must be smooth to "
+                f"{reader.name} is too irregular near k = {np.median(low):.3g}: past mode {cuts[0]:g} it must be smooth to "
                 "12 digits between a few kinks or jumps; rewrite any difference that cancels, or use a Spectrum"
             )
         middle = np.round(np.sqrt(low) * np.sqrt(high)).clip(low + 1, high - 1)
@@ -196,9 +209,7 @@ def _rounding(log_values: Floats) -> Floats:
 
 def _ending(reader: Reader, last: float, *, must_go_on: bool) -> Ending:
     """The law that the function follows up to the mode `last`, or zero if it has none and the rest does not count."""
-    k = np.minimum(np.round(last ** np.linspace(0.75, 1, 200)), last)
-    values = reader.values(k)
-    law = _law(np.log(k), np.log(values)) if values.all() else None
+    law = _law_up_to(reader, last)
     if law and (law.slope < 0 or (law.slope == 0 and law.log_power <= SLOWEST_LOGARITHM)):
         return law
     if law:
@@ -207,8 +218,9 @@ def _ending(reader: Reader, last: float, *, must_go_on: bool) -> Ending:
             f"{reader.name} goes as k^{round(law.slope - 1, 6) + 0.0:g}{logarithm}, which cannot be summed over "
             f"infinitely many modes; it must decay at least as fast as 1/(k (ln k)^{-SLOWEST_LOGARITHM})"
         )
-    furthest = FURTHEST_MODE * reader.values(np.array([min(FURTHEST_MODE, last)]))[0]
-    if must_go_on and not (last > FURTHEST_MODE and last * values[-1] < NEGLIGIBLE * furthest):
+    k = np.array([min(FURTHEST_MODE, last), last])
+    promised, final = k * reader.values(k)
+    if must_go_on and not final < NEGLIGIBLE * promised:
         raise ValueError(
             f"{reader.name} cannot be summed: at k = {last:.0e}, as far as floats can follow it, it is neither "
             "negligible nor a power of k times a power of ln k; use a faster or a simpler decay"
@@ -216,8 +228,13 @@ def _ending(reader: Reader, last: float, *, must_go_on: bool) -> Ending:
     return Ending()
 
 
-def _law(x: Floats, log_values: Floats) -> Ending | None:
+def _law_up_to(reader: Reader, last: float) -> Ending | None:
     """Fit an `Ending`, first with no slope, since a slope of rounding size would decide whether the sum converges."""
+    k = np.floor(np.minimum(last ** np.linspace(0.75, 1, 200), last))
+    values = reader.values(k)
+    if not values.all():
+        return None
+    x, log_values = np.log(k), np.log(values)
     start, wanted = float(x[-1]), x + log_values
     for slope_column in (np.zeros_like(x), x - start):
         shift = 0.0

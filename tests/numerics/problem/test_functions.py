@@ -47,6 +47,7 @@ def with_logarithm(shift, start):
         (lambda k: np.exp(-k / 1e14), 1 / math.expm1(1e-14)),
         (lambda k: (k**8) ** -0.13, zeta(1.04)),  # overflows inside
         (lambda k: k**-4.0 * k**2.95, zeta(1.05)),  # underflows inside
+        (lambda k: np.minimum(k**-1.5, 1e25 * k**-2.5), zeta(1.5)),  # loses digits inside, then underflows
         (lambda k: k**-1.5 * (9 + np.sin(np.log(k))), 9 * zeta(1.5) + float(mpmath.zeta(1.5 - 1j).imag)),
     ],
 )
@@ -115,6 +116,7 @@ def test_a_broken_law_agrees_with_the_simulator():
         (lambda k: 1 / (k * np.log(k) ** 2), square, "is inf at k = 1"),
         (square, lambda k: np.cos(k) / k**2, "not negative"),
         (square, lambda k: k % 2 / k**2, "too irregular"),
+        (square, lambda k: np.minimum((k**12) ** -0.1, 1e19 / k**2), "range of floats"),
         (square, lambda k: 1j / k**2, "one real number"),
         (square, lambda k: 1 / math.exp(k), "fails at k = 710"),
         ([1, 0.5], square, "must be a function"),

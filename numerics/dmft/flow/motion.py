@@ -11,7 +11,7 @@ from numerics.validation import Floats
 LATEST = 1e250
 
 
-class Inverse(Protocol):
+class TimeLosses(Protocol):
     """The self and cross losses as functions of time, each with a bound on its rounding."""
 
     def test(self, times: Floats, *, slope: bool = False) -> tuple[Floats, Floats]:
@@ -50,7 +50,7 @@ class Motion(Protocol):
     def swings(self, time: float) -> float:
         """How many times the loss can rise and fall in the decade after `time`."""
 
-    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> Inverse: ...
+    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> TimeLosses: ...
 
 
 @dataclass(frozen=True)
@@ -73,5 +73,5 @@ class FlowMotion:
     def swings(self, time: float) -> float:
         return 0
 
-    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> Inverse:
+    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> TimeLosses:
         return Window(closure, self.weight_decay, first, last, digits)

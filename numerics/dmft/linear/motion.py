@@ -14,7 +14,7 @@ import numpy as np
 from numerics.dmft.compression import Measure, top_eigenvalue
 from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.losses import DIGITS
-from numerics.dmft.flow.motion import LATEST, Inverse
+from numerics.dmft.flow.motion import LATEST, TimeLosses
 from numerics.dmft.flow.sectors import ContourLosses
 from numerics.dmft.gram.nodes import upper_edge
 from numerics.dmft.linear.ringing import Ringing, underdamped
@@ -80,7 +80,7 @@ class LinearMotion:
         lasting = strong & (decay < FADED / time)
         return float(np.max(frequency[lasting] * np.minimum(10 * time, FADED / decay[lasting]), initial=0)) / np.pi
 
-    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> Inverse:
+    def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> TimeLosses:
         if first < self.end_of_ringing:
             if digits not in self._ringing:
                 horizon = min(self.latest, 10 * self.end_of_ringing)

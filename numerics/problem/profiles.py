@@ -177,8 +177,9 @@ def _stretches(reader: Reader, cuts: Floats) -> tuple[Floats, Floats, np.ndarray
         count += low.size
         if count > MOST_STRETCHES:
             raise ValueError(
-                f"{reader.name} is too irregular near k = {np.median(low):.3g}: past mode {cuts[0]:g} it must be smooth to "
-                "12 digits between a few kinks or jumps; rewrite any difference that cancels, or use a Spectrum"
+                f"{reader.name} is too irregular near k = {np.median(low):.3g}: past mode {cuts[0]:g} it must be "
+                "smooth to 12 digits between a few kinks or jumps; rewrite any difference that cancels, or use a "
+                "Spectrum"
             )
         middle = np.round(np.sqrt(low) * np.sqrt(high)).clip(low + 1, high - 1)
         low, high = np.append(low, middle), np.append(middle, high)

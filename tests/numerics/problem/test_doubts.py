@@ -36,6 +36,14 @@ def test_too_much_data_for_the_examples_measured(population, most, remedy):
     assert remedy in raised(spectrum, math.inf)
 
 
+@pytest.mark.parametrize("dynamics", [nm.GradientFlow(), nm.SGD(0.1, 100)])
+def test_a_curve_carries_the_doubts_and_warns_at_the_callers_line(dynamics):
+    spectrum = nm.spectrum_from_features(FEATURES, LABELS)
+    with pytest.warns(SpectrumWarning, match="population=False") as caught:
+        curve = nm.solve(nm.Model(spectrum, 1000, 400, spectrum.noise_std), dynamics, [4])
+    assert [(str(one.message), one.filename) for one in caught] == [(line, __file__) for line in curve.warnings]
+
+
 def test_less_noise_than_the_spectrum_holds():
     spectrum = nm.spectrum_from_features(FEATURES, LABELS)
     assert "noise_std=spectrum.noise_std" in raised(spectrum, 50, noise_std=0)

@@ -86,7 +86,7 @@ def _curve(view: View, ax: "Axes", rows: NDArray[np.intp], **style: Any) -> bool
     along = refits.at_step(setting, grid, holds_data=False) if points.axis == "s" else setting | {points.axis: grid}
     fitted = np.broadcast_to(refits.best(along), grid.shape)
     ax.plot(view.across(along), fitted, linewidth=1, marker="" if first < last else "_", **style)
-    if points.axis != "s" or fitted.min() >= min(fitted[0], fitted[-1]):
+    if points.axis != "s" or first == last or fitted.min() >= min(fitted[0], fitted[-1]):
         return False
     steps, losses = minima(refits, setting)
     ax.plot(view.across(setting | {"s": steps[0]}), losses[0], "v", color=style["color"], **_STOP)

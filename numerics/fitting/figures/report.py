@@ -9,7 +9,7 @@ import numpy as np
 
 from numerics.fitting.figures import ensembles
 from numerics.fitting.figures.curves import View, colour_bar, curves, residuals
-from numerics.fitting.figures.style import label
+from numerics.fitting.figures.style import label, short
 from numerics.fitting.points import COLUMN_OF
 from numerics.fitting.refits import Refits
 from numerics.plots import panels, save
@@ -61,14 +61,15 @@ def _side_by_side(view: View) -> list[View]:
     return [*views, replace(view, rows=rest, title=f"other ${symbol}$")] if rest.size else views
 
 
-def _finish(ax: "Axes") -> None:
-    from matplotlib.ticker import LogFormatterSciNotation, LogLocator
+def _plain_ticks(ax: "Axes") -> None:
+    """Matplotlib's own labels collide on a short logarithmic axis."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     first, last = ax.get_xlim()
     if last < 100 * first:
-        # Matplotlib's own minor labels collide on a short logarithmic axis.
-        ax.xaxis.set_minor_locator(LogLocator(subs=(2, 5), numticks=4))
-        ax.xaxis.set_minor_formatter(LogFormatterSciNotation(minor_thresholds=(np.inf, np.inf)))
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if last > 5 * first else MaxNLocator(4))
+        ax.xaxis.set_major_formatter(lambda value, _: short(value))
+        ax.xaxis.set_minor_locator(NullLocator())
 
 
 def draw(refits: Refits, ax: "Axes | None", kind: str, epochs: bool, setting: Mapping[str, Any]) -> "Axes":
@@ -84,7 +85,7 @@ def draw(refits: Refits, ax: "Axes | None", kind: str, epochs: bool, setting: Ma
         _OF_RUNS[kind](view, ax)
         colour_bar(view, [ax])
     if kind != "members":
-        _finish(ax)
+        _plain_ticks(ax)
     return ax
 
 
@@ -97,7 +98,7 @@ def save_report(refits: Refits, path: Path, epochs: bool) -> None:
         curves(view, ax)
     residuals(whole, of_runs[-1])
     for ax in of_runs:
-        _finish(ax)
+        _plain_ticks(ax)
     colour_bar(whole, of_runs)
     for kind, ax in zip(further, of_ensembles, strict=True):
         draw(refits, ax, kind, False, {})

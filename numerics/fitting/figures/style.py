@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 STROKES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "v"))
+_SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 AXIS_NAMES = {"N": "parameters $N$", "P": "unique tokens $P$", "E": "members $E$"}
 
 
@@ -14,7 +15,7 @@ def literal(words: str) -> str:
 
 
 def short(value: float) -> str:
-    scale, suffix = next((pair for pair in ((1e12, "T"), (1e9, "B"), (1e6, "M")) if value >= pair[0]), (1, ""))
+    scale, suffix = next((pair for pair in _SUFFIXES if value >= pair[0]), (1, ""))
     return f"{float(f'{value / scale:.3g}'):g}{suffix}"
 
 

@@ -50,9 +50,9 @@ def test_chinchillas_law_is_in_tokens_whatever_the_log_counts(clock):
 
 def test_the_best_size_has_an_interval_that_mostly_holds_the_truth():
     size = minimize_scalar(lambda x: chinchilla(np.exp(x), 1e20 / np.exp(x)), bounds=(15, 25)).x
-    fits = (nm.fit(ladder(noise=0.002, seed=seed), "chinchilla", draws=40, starts=2) for seed in range(8))
+    fits = (nm.fit(ladder(noise=0.002, seed=seed), "chinchilla", draws=40, starts=2, seed=seed) for seed in range(20))
     found = [fit.compute_optimal(6e20).params for fit in fits]
-    assert sum(best.low < np.exp(size) < best.high for best in found) >= 6
+    assert sum(best.low < np.exp(size) < best.high for best in found) >= 15
     assert np.median([best.high / best.low for best in found]) < 4
 
 

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(path.read_text("utf-8"))
-    for package in ("asymptotics", "numerics")
+    for package in ("asymptotics", "numerics", "typeset")
     for path in (ROOT / package).rglob("*.py")
 }
 
@@ -52,6 +52,8 @@ def test_no_two_classes_share_a_name():
     [
         ("numerics", ("asymptotics", "sympy")),
         ("numerics/simulator", ("numerics.dmft", "numerics.solv")),
+        ("numerics/planning", ("numerics.dmft",)),
+        ("typeset", ("asymptotics", "numerics", "sympy")),
         ("asymptotics/engine", ("numerics", "asymptotics.theory", "asymptotics.claims")),
         ("asymptotics/theory", ("numerics", "asymptotics.claims")),
     ],

@@ -8,8 +8,8 @@ import numpy as np
 from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable
-from numerics.dmft.random_order.losses import gram_curve, is_stream, training_for
-from numerics.dmft.random_order.run import Training
+from numerics.dmft.random_order.losses import gram_curve, training_for
+from numerics.dmft.random_order.run import Training, is_stream
 from numerics.dmft.random_order.small_batch import small_batch_warnings
 from numerics.dmft.stable_rates import require_stable, require_stable_cycle
 from numerics.dmft.tolerance import Tolerance

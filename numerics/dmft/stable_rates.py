@@ -10,14 +10,12 @@ from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.gram.weights import one_pass
 from numerics.dmft.limits import unstable
 from numerics.dmft.random_order import stability as random
-from numerics.dmft.random_order.losses import is_stream
+from numerics.dmft.random_order.run import is_stream
 from numerics.dmft.random_order.small_batch import one_pass_limit
+from numerics.problem.doubts import doubts
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, steps_per_epoch
-
-# With fewer epochs than this, a reshuffled run follows any growth from one epoch to the next, and needs no proof.
-FEW_EPOCHS = 30
 
 
 def max_stable_lr(model: Model, sgd: SGD) -> float:
@@ -39,7 +37,9 @@ def max_stable_lr(model: Model, sgd: SGD) -> float:
     if np.ptp(sgd.momentum):
         raise ValueError("a momentum schedule has no single limit; ask for one constant momentum at a time")
     sgd = replace(sgd, lr=1.0, momentum=float(np.max(sgd.momentum)), average=0.0)
-    return mean_field_limit(model, sgd, one_pass_limit(model, sgd))
+    limit = mean_field_limit(model, sgd, one_pass_limit(model, sgd))
+    doubts(model, replace(sgd, lr=limit))  # a number has no `warnings`, so these are raised as Python warnings
+    return limit
 
 
 def mean_field_limit(model: Model, sgd: SGD, ceiling: float = math.inf) -> float:
@@ -60,11 +60,7 @@ def require_stable_cycle(model: Model, sgd: SGD) -> None:
 
 def require_stable(model: Model, sgd: SGD, last: int) -> None:
     """For a constant rate in a random order, or in the first epoch of a fixed one."""
-    if not is_stream(model, sgd):
-        epochs = last / steps_per_epoch(model, sgd)
-        if epochs <= 1:
-            model = one_pass(model)
-        elif epochs < FEW_EPOCHS and random.is_stable(model, replace(sgd, order="resample")):
-            return
+    if not is_stream(model, sgd) and last <= steps_per_epoch(model, sgd):
+        model = one_pass(model)
     if not random.is_stable(model, sgd):
         raise unstable(float(sgd.lr), max_stable_lr(model, sgd))

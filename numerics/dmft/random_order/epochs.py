@@ -1,5 +1,6 @@
 """Reshuffled epochs one after another. While the rate is constant they are one linear map, and go on panels too."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from numerics.dmft.random_order.grid import log_multipliers, panel_length
 from numerics.dmft.random_order.panels import Panel, panel
 from numerics.dmft.random_order.run import Run
 from numerics.dmft.random_order.scatter import Scatter
-from numerics.errors import NotConverged
+from numerics.errors import Diverged, NotConverged
 from numerics.io.progress import track
 from numerics.problem.sgd import steps_per_epoch
 from numerics.validation import Floats
@@ -74,6 +75,12 @@ class EpochMap:
             done += lengths[-1]
             if len(lengths) > MOST_PANELS:
                 raise NotConverged("a mode rings for too many epochs, as it does at the edge of stability; lower lr")
+        # Panels would smooth a growth that is faster than they are, so it has to be ruled out first.
+        if max(lengths) > order and self.loop_gain(count) >= 1:
+            raise Diverged(
+                "the rate is unstable: the mean loss grows exponentially from epoch to epoch; lower lr, with "
+                "max_stable_lr as a guide, or raise batch"
+            )
         done = 0
         for length in track(lengths, "epochs") if len(lengths) > 1 else lengths:
             found = panel(length, order)
@@ -82,6 +89,30 @@ class EpochMap:
                 yield State(np.tensordot(row, inside.mean, (0, 1)), np.tensordot(row, inside.covariance, (0, 1)))
             done += length
         yield state
+
+    def loop_gain(self, epochs: float) -> float:
+        """The largest eigenvalue of the map from A, through the noise of about `epochs` later epochs, back to A."""
+        from scipy.sparse.linalg import LinearOperator, eigs
+
+        if np.abs(1 + np.linalg.eigvals(self.epoch.drift)).max() >= 1 + 1 / epochs + 1e-14:
+            return math.inf
+        if not self.run.noisy:
+            return 0.0
+        scatter, rank = self.scatter, self.scatter.basis.shape[1]
+        settled = np.linalg.inv(4 / epochs * np.eye(self.run.optimiser.size**2) - self.pair_drift)
+
+        def fed_back(flat: Floats) -> Floats:
+            correlation = flat.reshape(rank, rank)
+            injected = scatter.injected(correlation, scatter.diagonal(correlation))
+            return scatter.carried_correlation(settled @ injected).ravel()
+
+        start = np.eye(rank).ravel()
+        if rank == 1:
+            return float(fed_back(start)[0])
+        loop = LinearOperator((rank**2, rank**2), fed_back, dtype=float)
+        # The shift keeps the relative tolerance meaningful when the gain is nearly zero.
+        shifted = loop + LinearOperator(loop.shape, lambda flat: flat, dtype=float)
+        return float(eigs(shifted, 1, which="LR", v0=start, tol=1e-5, return_eigenvectors=False)[0].real) - 1
 
     def _stepped(self, state: State, count: int) -> tuple[State, State]:
         states = [state]

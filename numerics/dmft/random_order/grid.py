@@ -43,7 +43,7 @@ def panel_length(logs: Complexes, age: int, order: int, growth: int = 1) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`edge` is the largest Gram eigenvalue, and `order` the number of points in a panel.
+    """`edge` is the largest eigenvalue that the steps feel, and `order` the number of points in a panel.
 
     With `growth` = 2 the panels lengthen faster, which is accurate enough where only their ends are read.
     """

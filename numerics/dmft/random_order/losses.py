@@ -46,11 +46,6 @@ def training_for(model: Model, sgd: SGD, last: int, rtol: float) -> Training:
     return Training(model, sgd, Schedule(sgd, last, max(SCHEDULE_SHARE * min(rtol, 1e-3), 1e-13)), last)
 
 
-def is_stream(model: Model, sgd: SGD) -> bool:
-    """Whether each batch is independent of those before it, as a full batch trivially is."""
-    return sgd.order == "resample" or math.isinf(model.data) or model.data == sgd.batch
-
-
 def gram_curve(
     training: Training, steps: np.ndarray, tolerance: Tolerance, fallback: Callable[[], Curve] | None = None
 ) -> Curve:
@@ -102,12 +97,11 @@ class Refinement:
 
     @np.errstate(over="ignore", invalid="ignore")
     def _solved(self, resolution: Resolution, cross: bool) -> Floats:
-        model, sgd = self.training.model, self.training.sgd
         ascending, place = np.unique(self.steps, return_inverse=True)
-        method = streamed if is_stream(model, sgd) else reshuffled
+        method = streamed if self.training.is_stream else reshuffled
         losses = method(Run(self.training, resolution, cross=cross), ascending)[:, place]
         require_finite(losses)
-        losses[0] += model.noise_std**2
+        losses[0] += self.training.model.noise_std**2
         return losses
 
     @property
@@ -117,7 +111,7 @@ class Refinement:
         period = min(steps_per_epoch(model, sgd), self.training.last + 1)
         constant = (piece.end - piece.start for piece in self.training.schedule.pieces if piece.constant)
         scheduled = max(constant, default=0) <= 20 * period
-        return scheduled and not is_stream(model, sgd) and not (self.steps % period).any()
+        return scheduled and not self.training.is_stream and not (self.steps % period).any()
 
     def _nearby(self, change: Floats) -> Floats:
         order = np.argsort(self.steps)

@@ -72,7 +72,8 @@ class Optimiser:
         """The upper half of the curve of complex x whose modes grow by a factor e over `steps` steps at this rate."""
         momentum = float(np.max(self.sgd.momentum))
         # A schedule may pass the limit for a moment, and the loop still has to enclose the spectrum.
-        rate = min(rate, self.largest_rate(edge, momentum))
+        if rate >= (limit := self.largest_rate(edge, momentum)):
+            rate = 0.99 * limit
         growth = 1 / max(steps, 4)
         even = np.linspace(0, np.pi, LOOP_POINTS + round(10 / (1 - momentum)))[1:-1]
         near_ends = np.geomspace(0.3 * growth, 1, LOOP_POINTS // 5 + round(20 * math.log(1 / growth)))

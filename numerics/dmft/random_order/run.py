@@ -1,5 +1,6 @@
 """A problem at one resolution: its nodes, its panels and the weights of one sector."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from numerics.dmft.compression import Rule, fine_rule, top_eigenvalue
 from numerics.dmft.gram.nodes import GramNodes, upper_edge
-from numerics.dmft.gram.weights import Gram
+from numerics.dmft.gram.weights import Gram, one_pass
 from numerics.dmft.random_order.grid import Grid
 from numerics.dmft.random_order.moments import NodePairs
 from numerics.dmft.random_order.optimiser import Optimiser
@@ -15,6 +16,11 @@ from numerics.dmft.random_order.pieces import Schedule
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
 from numerics.validation import Complexes, Floats
+
+
+def is_stream(model: Model, sgd: SGD) -> bool:
+    """Whether each batch is independent of those before it, as a full batch trivially is."""
+    return sgd.order == "resample" or math.isinf(model.data) or model.data == sgd.batch
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,29 @@ class Training:
 
     @cached_property
     def edge(self) -> float:
-        return upper_edge(self.model, self.rule.trace, top_eigenvalue(self.model.spectrum))
+        return self._edge(self.model)
+
+    @property
+    def is_stream(self) -> bool:
+        return is_stream(self.model, self.sgd)
+
+    @cached_property
+    def stiffest(self) -> float:
+        """The largest eigenvalue that the steps feel. Within a reshuffled epoch that is the edge of one pass."""
+        return self._edge(self.model if self.is_stream else one_pass(self.model))
+
+    @property
+    def largest_rate(self) -> float:
+        """The rate past which the mean of the stiffest mode grows."""
+        return self.optimiser.largest_rate(self.stiffest, float(np.max(self.sgd.momentum)))
 
     def gram(self, model: Model, steps: float, tolerance: float) -> Gram:
         """Nodes and transforms of `model` that are good for this many steps."""
-        loop = self.optimiser.loop(self.rate, self.edge, steps)
-        return Gram(model, self.rule, GramNodes.inside(loop, self.edge, tolerance))
+        edge = self.edge if model is self.model else self.stiffest
+        return Gram(model, self.rule, GramNodes.inside(self.optimiser.loop(self.rate, edge, steps), edge, tolerance))
+
+    def _edge(self, model: Model) -> float:
+        return upper_edge(model, self.rule.trace, top_eigenvalue(model.spectrum))
 
 
 class Run:
@@ -68,7 +91,7 @@ class Run:
         model, sgd = training.model, training.sgd
         self.training, self.resolution, self.cross = training, resolution, cross
         self.optimiser = training.optimiser
-        self.grid = Grid(self.optimiser, training.schedule, training.edge, resolution.order)
+        self.grid = Grid(self.optimiser, training.schedule, training.stiffest, resolution.order)
         self.gram = training.gram(model, training.last, resolution.tolerance)
         self.x = self.gram.x
         self.test, self.train = self.gram.labels(cross=cross)

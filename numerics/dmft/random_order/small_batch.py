@@ -68,7 +68,7 @@ def small_batch_warnings(training: Training, curve: Curve) -> tuple[str, ...]:
         return ()
     if gain >= 1 and not shares[worst] < 1:
         return (f"{start}, which makes lr = {training.rate:g} unstable: the true mean loss is far larger; {remedy}",)
-    return (f"{start}, which raises the loss by about {shares[worst]:.0%} at step {curve.at[worst]}; {remedy}",)
+    return (f"{start}, which raises the loss by about {shares[worst]:.1%} at step {curve.at[worst]}; {remedy}",)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -81,7 +81,7 @@ def _dropped_shares(training: Training, curve: Curve) -> Floats:
     shares = dropped / np.maximum(
         np.maximum(curve.test(), curve.minibatch()), 1e-11 * training.rule.target.weights.sum()
     )
-    return np.nan_to_num(shares, nan=math.inf, posinf=math.inf) * (1 - training.sgd.batch / training.model.data)
+    return np.nan_to_num(shares, nan=math.inf, posinf=math.inf)
 
 
 def _one_pass_losses(training: Training, steps: np.ndarray) -> Floats:

@@ -53,7 +53,7 @@ def test_one_pass_is_limited_by_the_gain_of_the_batch_noise(order):
         (1000, 3, nm.SGD(1, 1, momentum=0.9, weight_decay=0.05)),
         (16, 64, nm.SGD(1, 4, order="resample", momentum=0.5)),
         (16, 16, nm.SGD(1, 4, order="reshuffle")),
-        (40, 26, nm.SGD(1, 4, 0.05, 0.6, "reshuffle", nesterov=True, coupled_decay=True)),
+        (40, 26, nm.SGD(1, 1, 0.05, 0.6, "reshuffle", nesterov=True, coupled_decay=True)),
     ],
 )
 def test_the_marched_loss_grows_just_above_the_limit_and_not_just_below(width, data, sgd):

@@ -27,7 +27,9 @@ def is_ours(item):
 def signature(function):
     found = inspect.signature(function)
     bare = [item.replace(annotation=item.empty) for item in found.parameters.values() if item.name != "self"]
-    return re.sub(r"<function .*?>(?=[,)])", "<function>", str(found.replace(parameters=bare, return_annotation=found.empty)))
+    return re.sub(
+        r"<function .*?>(?=[,)])", "<function>", str(found.replace(parameters=bare, return_annotation=found.empty))
+    )
 
 
 def exported(module):
@@ -73,6 +75,10 @@ def test_the_public_interface_is_the_recorded_one():
     assert list(interface()) == Path(__file__).with_name("interface.txt").read_text(encoding="utf-8").splitlines()
 
 
+# A spectrum's layout is how the solvers read it, and is no part of the interface.
+FOR_SOLVERS = {"Layout"}
+
+
 def returned_by(item):
     """The names in the annotation of what a function or a method returns."""
     item = item.func if isinstance(item, cached_property) else getattr(item, "fget", getattr(item, "__func__", item))
@@ -84,14 +90,13 @@ def test_every_class_that_comes_back_is_exported():
     functions = [*EXPORTED.values(), *(member for cls in CLASSES.values() for member in members(cls).values())]
     returned = {name for function in functions for name in returned_by(function)}
     assert len(returned) > 15
-    assert returned - {cls.__name__ for cls in CLASSES.values()} == set()
+    assert returned - {cls.__name__ for cls in CLASSES.values()} == FOR_SOLVERS
 
 
-@pytest.mark.parametrize("name", EXPORTED)
+@pytest.mark.parametrize("name", [name for name, item in EXPORTED.items() if is_ours(item) and callable(item)])
 def test_every_export_explains_itself(name):
     item = EXPORTED[name]
-    if is_ours(item) and callable(item):
-        assert item.__doc__ and not item.__doc__.startswith(f"{item.__name__}(")
+    assert item.__doc__ and not item.__doc__.startswith(f"{item.__name__}(")
 
 
 if __name__ == "__main__":

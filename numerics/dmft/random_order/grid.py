@@ -9,7 +9,7 @@ import numpy as np
 
 from numerics.dmft.random_order.optimiser import Optimiser, Update
 from numerics.dmft.random_order.panels import Panel, panel
-from numerics.dmft.random_order.pieces import Piece, Schedule
+from numerics.dmft.random_order.pieces import SchedulePiece, Schedule
 from numerics.errors import Diverged
 from numerics.validation import Complexes, Floats
 
@@ -87,14 +87,14 @@ class Grid:
             stops.append(stops[-1] - min(panel_length(self._logs(stops[-1] - 1), left, self.order, 2), end - start))
         return [stop for stop in reversed(stops) if stop == end or stop > start + (end - start) / 3]
 
-    def _span(self, piece: Piece, step: int, length: int) -> Span:
+    def _span(self, piece: SchedulePiece, step: int, length: int) -> Span:
         while length > self.order and not self._gentle(piece, step, length):
             length = max(self.order, math.ceil(length / 2))
         found = panel(length, self.order)
         rows = self.schedule.at(step + np.arange(length)) if found.exact else piece.at(step + found.offsets)
         return Span(step, found, self.optimiser.update(*rows))
 
-    def _gentle(self, piece: Piece, step: int, length: int) -> bool:
+    def _gentle(self, piece: SchedulePiece, step: int, length: int) -> bool:
         if piece.series is None or piece.constant:
             return piece.constant
         rates, momenta = self.schedule.at(step + np.linspace(0, length - 1, 5).astype(np.int64))

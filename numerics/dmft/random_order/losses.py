@@ -10,7 +10,7 @@ import numpy as np
 from numerics.dmft.limits import require_finite
 from numerics.dmft.random_order.epochs import reshuffled
 from numerics.dmft.random_order.pieces import Schedule
-from numerics.dmft.random_order.run import Resolution, Run, Training
+from numerics.dmft.random_order.run import Resolution, Run, Request
 from numerics.dmft.random_order.stream import streamed
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import NotConverged
@@ -42,22 +42,22 @@ AT_ENDS = (
 SCHEDULE_SHARE = 0.02
 
 
-def training_for(model: Model, sgd: SGD, last: int, rtol: float) -> Training:
-    return Training(model, sgd, Schedule(sgd, last, max(SCHEDULE_SHARE * min(rtol, 1e-3), 1e-13)), last)
+def request_for(model: Model, sgd: SGD, last: int, rtol: float) -> Request:
+    return Request(model, sgd, Schedule(sgd, last, max(SCHEDULE_SHARE * min(rtol, 1e-3), 1e-13)), last)
 
 
 def gram_curve(
-    training: Training, steps: np.ndarray, tolerance: Tolerance, fallback: Callable[[], Curve] | None = None
+    request: Request, steps: np.ndarray, tolerance: Tolerance, fallback: Callable[[], Curve] | None = None
 ) -> Curve:
     """One member's losses now, and an ensemble's when they are first asked for, from `fallback` if these fail."""
-    refinement = Refinement(training, steps, tolerance, fallback)
+    refinement = Refinement(request, steps, tolerance, fallback)
     curve = tolerance.curve(*refinement.own, steps, "gram", "step")
     return with_deferred_cross(curve, refinement.with_cross)
 
 
 @dataclass(frozen=True, eq=False)
 class Refinement:
-    training: Training
+    request: Request
     steps: np.ndarray
     tolerance: Tolerance
     fallback: Callable[[], Curve] | None
@@ -68,7 +68,7 @@ class Refinement:
         return self._refined(np.zeros((2, 5, self.steps.size)), cross=False)
 
     def with_cross(self) -> Curve:
-        model, sgd = self.training.model, self.training.sgd
+        model, sgd = self.request.model, self.request.sgd
         alike = math.isinf(model.width) and (model.shared_noise or not model.noise_std)
         try:
             found = self.own if alike and sgd.shared_order else self._refined(np.array(self.own), cross=True)
@@ -85,35 +85,38 @@ class Refinement:
         too_coarse = sum(usual > self.tolerance.rtol for _, usual in ladder[:-3])
         coarse = self._solved(ladder[too_coarse][0], cross)[sources]
         for resolution, usual in ladder[too_coarse + 1 :]:
-            losses[rows] = self._solved(resolution, cross)[sources]
+            fine = self._solved(resolution, cross)[sources]
+            losses[rows] = fine[:, 0]
             scale = self.tolerance.scale(losses)[rows]
-            change = np.abs(losses[rows] - coarse) / scale
-            # Two resolutions can cross by accident, so the error is never put below a share of its neighbours'.
-            least = np.maximum(self._nearby(change.max(axis=0)) / 10, usual + self.training.schedule.misfit)
-            error[rows], coarse = (change + least) * scale, losses[rows]
+            change = np.abs(fine - coarse) / np.maximum(scale[:, None], np.abs(fine))
+            # Two resolutions can cross by accident, so no error is put below a share of those at nearby steps.
+            least = np.maximum(change.max(axis=(0, 1)) / 5, usual + self.request.schedule.misfit)
+            error[rows], coarse = np.maximum(change[:, 0], least) * scale, fine
             if self.tolerance.met(losses, error).all():
                 break
         return losses, error
 
     @np.errstate(over="ignore", invalid="ignore")
     def _solved(self, resolution: Resolution, cross: bool) -> Floats:
-        ascending, place = np.unique(self.steps, return_inverse=True)
-        method = streamed if self.training.is_stream else reshuffled
-        losses = method(Run(self.training, resolution, cross=cross), ascending)[:, place]
+        """The three losses at the steps asked for, and then (second axis) a little before them."""
+        epochs, places = np.divmod(self.steps, self._period)
+        nearby = [self.steps - places // 50, self.steps - places // 20, (epochs - epochs // 25) * self._period]
+        if not epochs.any():
+            nearby.pop()
+        ascending, place = np.unique([self.steps, *nearby], return_inverse=True)
+        method = streamed if self.request.is_stream else reshuffled
+        losses = method(Run(self.request, resolution, cross=cross), ascending)[:, place.reshape(-1, self.steps.size)]
         require_finite(losses)
-        losses[0] += self.training.model.noise_std**2
+        losses[0] += self.request.model.noise_std**2
         return losses
+
+    @property
+    def _period(self) -> int:
+        whole = self.request.last + 1
+        return whole if self.request.is_stream else min(steps_per_epoch(self.request.model, self.request.sgd), whole)
 
     @property
     def _only_at_ends(self) -> bool:
         """Whether every step asked for ends an epoch that is solved on its own."""
-        model, sgd = self.training.model, self.training.sgd
-        period = min(steps_per_epoch(model, sgd), self.training.last + 1)
-        constant = (piece.end - piece.start for piece in self.training.schedule.pieces if piece.constant)
-        scheduled = max(constant, default=0) <= 20 * period
-        return scheduled and not self.training.is_stream and not (self.steps % period).any()
-
-    def _nearby(self, change: Floats) -> Floats:
-        order = np.argsort(self.steps)
-        padded = np.pad(change[order], 2, mode="edge")
-        return np.lib.stride_tricks.sliding_window_view(padded, 5).max(axis=1)[np.argsort(order)]
+        constant = (piece.end - piece.start for piece in self.request.schedule.pieces if piece.constant)
+        return max(constant, default=0) <= 20 * self._period and not (self.steps % self._period).any()

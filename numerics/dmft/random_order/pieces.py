@@ -17,7 +17,7 @@ STANDS_OUT = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class SchedulePiece:
     """The steps from `start` up to `end`. `series` holds Chebyshev coefficients, and is None if the piece is ragged.
 
     `settled` is the step of the last jump, kink or ragged step, each of which sets off the fast modes again.
@@ -44,7 +44,7 @@ class Schedule:
         self.tolerance = tolerance
         if np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0:
             self.values = np.array([[sgd.lr], [sgd.momentum]])
-            self.pieces = [Piece(0, last + 1, 0, self.values.T)]
+            self.pieces = [SchedulePiece(0, last + 1, 0, self.values.T)]
         else:
             taken = max(last, 1)
             rows = [
@@ -53,7 +53,7 @@ class Schedule:
             # The last step asked for is not taken, but a panel that ends on it needs a rate there.
             self.values = np.pad(rows, ((0, 0), (0, last + 1 - taken)), mode="edge")
             self.pieces = list(self._split(0, taken, 0))
-            self.pieces += [Piece(taken, last + 1, taken, None)] * (last + 1 - taken)
+            self.pieces += [SchedulePiece(taken, last + 1, taken, None)] * (last + 1 - taken)
         fitted = any(piece.series is not None and not piece.constant for piece in self.pieces)
         self.misfit = tolerance if fitted else 0.0
         self.peak_rate = float(self.values[0].max())
@@ -62,11 +62,11 @@ class Schedule:
         """The values as they were given, at whole steps."""
         return self.values[:, np.minimum(steps, self.values.shape[1] - 1)]
 
-    def between(self, start: int, end: int) -> list[Piece]:
+    def between(self, start: int, end: int) -> list[SchedulePiece]:
         first, last = (bisect_right(self.pieces, step, key=lambda piece: piece.start) for step in (start, end - 1))
         return self.pieces[first - 1 : last]
 
-    def _split(self, start: int, end: int, settled: int) -> Iterator[Piece]:
+    def _split(self, start: int, end: int, settled: int) -> Iterator[SchedulePiece]:
         """A loop with a stack, since a schedule may have more jumps than Python has frames."""
         ends = [(end, False)]
         while ends:
@@ -76,7 +76,7 @@ class Schedule:
             if series is None and end - start > SHORTEST:
                 ends += [(start + cut, is_sharp) for cut, is_sharp in reversed(_cuts(values))]
                 continue
-            yield Piece(start, end, settled, series)
+            yield SchedulePiece(start, end, settled, series)
             start, settled = ends.pop()[0], end if sharp or series is None else settled
 
     def _fitted(self, values: Floats) -> Floats | None:
@@ -85,7 +85,7 @@ class Schedule:
             return None
         sample = np.unique(np.rint((length - 1) * (1 + chebyshev.chebpts2(4 * DEGREE)) / 2).astype(int))
         series = chebyshev.chebfit(2 * sample / (length - 1) - 1, values[:, sample].T, DEGREE)
-        piece = Piece(0, length, 0, series)
+        piece = SchedulePiece(0, length, 0, series)
         allowed = self.tolerance * np.array([[values[0].max()], [1 - values[1].max()]])
         chunks = (np.arange(first, min(first + STEPS_AT_ONCE, length)) for first in range(0, length, STEPS_AT_ONCE))
         return (

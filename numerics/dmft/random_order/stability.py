@@ -12,9 +12,9 @@ import numpy as np
 
 from numerics.dmft.gram.weights import one_pass
 from numerics.dmft.random_order.epochs import EpochMap
-from numerics.dmft.random_order.losses import training_for
+from numerics.dmft.random_order.losses import request_for
 from numerics.dmft.random_order.moments import stationary_variance
-from numerics.dmft.random_order.run import Resolution, Run, Training, is_stream
+from numerics.dmft.random_order.run import Resolution, Run, Request, is_stream
 from numerics.errors import Diverged
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, steps_per_epoch
@@ -28,7 +28,7 @@ RESOLUTION = Resolution(6, 1e-4)
 
 
 def is_stable(model: Model, sgd: SGD) -> bool:
-    return _surely_stable(_training(model, sgd, HORIZON)) or _loop_gain(model, sgd) < 1
+    return _surely_stable(_request(model, sgd, HORIZON)) or _loop_gain(model, sgd) < 1
 
 
 def threshold(model: Model, sgd: SGD, ceiling: float) -> float:
@@ -55,41 +55,41 @@ def unit_gain(gain: Callable[[float], float], low: float, high: float) -> float:
     return float(brentq(margin, low, high, xtol=1e-300, rtol=PRECISION / 4))
 
 
-def _training(model: Model, sgd: SGD, steps: int) -> Training:
-    return training_for(model, replace(sgd, average=0.0), steps, 1.0)
+def _request(model: Model, sgd: SGD, steps: int) -> Request:
+    return request_for(model, replace(sgd, average=0.0), steps, 1.0)
 
 
 def _mean_limit(model: Model, sgd: SGD) -> float:
     # The edge is sharper on a rule that keeps the top modes one by one, which a rule for a large rate does.
     rate = float(sgd.lr)
     for _ in range(2):
-        rate = _training(model, replace(sgd, lr=rate), 4).largest_rate
+        rate = _request(model, replace(sgd, lr=rate), 4).largest_rate
     return rate
 
 
-def _surely_stable(training: Training) -> bool:
+def _surely_stable(request: Request) -> bool:
     """The gain sums x·g(x) over a spectrum whose x add up to the trace, so the largest x·g(x) bounds it."""
-    sgd, optimiser = training.sgd, training.optimiser
-    if not training.is_stream or sgd.lr > 0.9 * training.largest_rate:
+    sgd, optimiser = request.sgd, request.optimiser
+    if not request.is_stream or sgd.lr > 0.9 * request.largest_rate:
         return False
-    x = training.edge * 0.5 ** np.arange(12.0)
+    x = request.edge * 0.5 ** np.arange(12.0)
     variances = stationary_variance(optimiser.frozen(float(sgd.lr), float(sgd.momentum)), x, 0.0)
-    return bool((x * variances).max() * training.rule.trace.weights.sum() < 0.9 * sgd.batch)
+    return bool((x * variances).max() * request.rule.trace.weights.sum() < 0.9 * sgd.batch)
 
 
 def _loop_gain(model: Model, sgd: SGD) -> float:
     period = 1 if is_stream(model, sgd) else steps_per_epoch(model, sgd)
     if period > LONG_EPOCH:
         return _loop_gain(one_pass(model), sgd)
-    training = _training(model, sgd, HORIZON if is_stream(model, sgd) else period * HORIZON_IN_EPOCHS)
-    if sgd.lr >= training.largest_rate:
+    request = _request(model, sgd, HORIZON if is_stream(model, sgd) else period * HORIZON_IN_EPOCHS)
+    if sgd.lr >= request.largest_rate:
         return math.inf
-    run = Run(training, RESOLUTION, cross=False)
-    if training.is_stream:
+    run = Run(request, RESOLUTION, cross=False)
+    if request.is_stream:
         variances = stationary_variance(run.optimiser.frozen(float(sgd.lr), float(sgd.momentum)), run.x, 4 / HORIZON)
         return float((1 - run.batch_share) * run.train_noise @ variances)
     try:
-        fresh = training.gram(one_pass(model), period, RESOLUTION.tolerance)
+        fresh = request.gram(one_pass(model), period, RESOLUTION.tolerance)
         return EpochMap(run, fresh, 0, period, read=False).loop_gain(HORIZON_IN_EPOCHS)
     except Diverged:
         return math.inf

@@ -21,10 +21,11 @@ def exact_one_pass(lr, batch, steps):
     return values @ errors + 0.09
 
 
-@pytest.mark.parametrize(("batch", "exact", "mean_field"), [(1, 0.528, 0.628), (8, 1.567, 1.689)])
-def test_the_largest_rate_is_the_exact_one_at_small_batches(batch, exact, mean_field):
+@pytest.mark.parametrize(("batch", "exact"), [(1, 0.528), (8, 1.567)])
+def test_the_largest_rate_is_the_exact_one_at_small_batches(batch, exact):
     assert nm.max_stable_lr(ONLINE, nm.SGD(1, batch)) == pytest.approx(exact, abs=1e-3)
-    assert mean_field_limit(ONLINE, nm.SGD(1, batch)) == pytest.approx(mean_field, abs=1e-3)
+    loads = mean_field_limit(ONLINE, nm.SGD(1, batch)) * np.arange(1.0, 1001) ** -1.5
+    assert np.sum(loads / (2 - loads)) == pytest.approx(batch, rel=2e-3)
 
 
 @pytest.mark.parametrize("data", [1024, math.inf])

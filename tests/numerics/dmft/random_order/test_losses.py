@@ -20,7 +20,10 @@ TASK = nm.PowerLaw(2, 1.5)
 def test_reference(case):
     given = dict(case["input"])
     spectrum = nm.PowerLaw(given.pop("a"), given.pop("b"))
-    model, at = nm.Model(spectrum, given.pop("width"), float(given.pop("data")), given.pop("noise_std")), given.pop("at")
+    model, at = (
+        nm.Model(spectrum, given.pop("width"), float(given.pop("data")), given.pop("noise_std")),
+        given.pop("at"),
+    )
     if isinstance(given["lr"], dict):
         ((name, arguments),) = given["lr"].items()
         given["lr"] = getattr(nm.schedules, name)(**arguments)

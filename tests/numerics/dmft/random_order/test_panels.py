@@ -27,9 +27,13 @@ def test_the_solver_for_a_steady_drift_is_the_general_one():
 
 @given(st.integers(1, 3000), st.integers(0, 3000), st.integers(1, 3000), st.floats(0.01, 0.9))
 def test_the_pieces_of_a_schedule_are_few_and_reproduce_it(warmup, held, drop, factor):
-    rates = np.concatenate([nm.schedules.warmup(1, warmup + held, warmup_steps=warmup), nm.schedules.cosine(factor, drop)])
+    rates = np.concatenate(
+        [nm.schedules.warmup(1, warmup + held, warmup_steps=warmup), nm.schedules.cosine(factor, drop)]
+    )
     pieces = Schedule(nm.SGD(rates, 1), rates.size, 1e-8).pieces
     assert len(pieces) < 10
     assert [piece.start for piece in pieces] == [0, *(piece.end for piece in pieces[:-1])]
     for piece in (piece for piece in pieces if piece.series is not None):
-        np.testing.assert_allclose(piece.at(np.arange(piece.start, piece.end))[0], rates[piece.start : piece.end], atol=1e-8)
+        np.testing.assert_allclose(
+            piece.at(np.arange(piece.start, piece.end))[0], rates[piece.start : piece.end], atol=1e-8
+        )

@@ -6,20 +6,37 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asymptotics.claims.claim import Claim
     from asymptotics.claims.derive import derive
+    from asymptotics.claims.entry import Entry
+    from asymptotics.claims.ledger import Ledger
     from asymptotics.claims.tied_law import tied_law
     from asymptotics.claims.verification import verify
+    from asymptotics.claims.witnesses.witness import Witness
     from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
     from asymptotics.engine.laplace.inversion import invert
-    from asymptotics.engine.minima.balancing import balance
+    from asymptotics.engine.minima.balancing import Optimum, Phase, balance
+    from asymptotics.engine.results.checking import Check
+    from asymptotics.engine.results.rendering import Regime
+    from asymptotics.engine.results.result import Result
     from asymptotics.engine.roots.implicit import solve_implicit
     from asymptotics.engine.sums.expand import expand_sum
-    from asymptotics.theory.process import gradient_flow
+    from asymptotics.theory.derivation import Derivation
+    from asymptotics.theory.process import Process, gradient_flow
 
 __all__ = [
+    "Check",
     "Claim",
     "Contradictory",
+    "Derivation",
     "Divergent",
+    "Entry",
+    "Ledger",
+    "Optimum",
+    "Phase",
+    "Process",
+    "Regime",
+    "Result",
     "Unsupported",
+    "Witness",
     "balance",
     "derive",
     "expand_sum",
@@ -32,10 +49,20 @@ __all__ = [
 
 # Names are imported on first use, because the command line lives in this package and --help must not load sympy.
 _HOMES = {
+    "Check": "engine.results.checking",
     "Claim": "claims.claim",
     "Contradictory": "engine.errors",
+    "Derivation": "theory.derivation",
     "Divergent": "engine.errors",
+    "Entry": "claims.entry",
+    "Ledger": "claims.ledger",
+    "Optimum": "engine.minima.balancing",
+    "Phase": "engine.minima.balancing",
+    "Process": "theory.process",
+    "Regime": "engine.results.rendering",
+    "Result": "engine.results.result",
     "Unsupported": "engine.errors",
+    "Witness": "claims.witnesses.witness",
     "balance": "engine.minima.balancing",
     "derive": "claims.derive",
     "expand_sum": "engine.sums.expand",

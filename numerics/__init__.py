@@ -10,6 +10,11 @@ from numerics.dmft.two_time.correlation import TwoTime, correlation
 from numerics.errors import Diverged, NotConverged
 from numerics.exponents import LimitingSlope, exponent
 from numerics.fitting import compare_laws, fit, read_runs
+from numerics.fitting.budget import Allocation
+from numerics.fitting.comparison import Ranking, Score
+from numerics.fitting.prediction import Advice, FittedStop
+from numerics.fitting.result import Fit
+from numerics.fitting.search.identification import Parameter
 from numerics.measured import estimate_exponents, read_spectrum, spectrum_from_features, spectrum_from_kernel
 from numerics.measured.building import MeasuredSpectrum, RecoveredSpectrum
 from numerics.measured.power_laws import Exponents
@@ -18,6 +23,7 @@ from numerics.planning.stopping import best_stop
 from numerics.problem.doubts import SpectrumWarning
 from numerics.problem.dynamics import ContinuumSGD, GradientFlow
 from numerics.problem.functions import FunctionSpectrum
+from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
 from numerics.problem.spectra import PowerLaw, Spectrum
@@ -30,27 +36,35 @@ from numerics.solving import responses, solve
 
 __all__ = [
     "SGD",
+    "Advice",
+    "Allocation",
     "AveragedSamples",
     "ContinuumSGD",
     "Curve",
     "Diverged",
     "Estimate",
     "Exponents",
+    "Fit",
+    "FittedStop",
     "FunctionSpectrum",
     "GradientFlow",
     "LimitingSlope",
+    "LinearDynamics",
     "Losses",
     "Means",
     "MeasuredSpectrum",
     "Model",
     "NotConverged",
     "PairSamples",
+    "Parameter",
     "Plan",
     "Point",
     "PowerLaw",
+    "Ranking",
     "RecoveredSpectrum",
     "Responses",
     "Runs",
+    "Score",
     "Spectrum",
     "SpectrumWarning",
     "StandardErrors",

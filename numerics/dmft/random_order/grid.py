@@ -9,7 +9,7 @@ import numpy as np
 
 from numerics.dmft.random_order.optimiser import Optimiser, Update
 from numerics.dmft.random_order.panels import Panel, panel
-from numerics.dmft.random_order.pieces import SchedulePiece, Schedule
+from numerics.dmft.random_order.pieces import Schedule, SchedulePiece
 from numerics.errors import Diverged
 from numerics.validation import Complexes, Floats
 

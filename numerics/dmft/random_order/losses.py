@@ -10,7 +10,7 @@ import numpy as np
 from numerics.dmft.limits import require_finite
 from numerics.dmft.random_order.epochs import reshuffled
 from numerics.dmft.random_order.pieces import Schedule
-from numerics.dmft.random_order.run import Resolution, Run, Request
+from numerics.dmft.random_order.run import Request, Resolution, Run
 from numerics.dmft.random_order.stream import streamed
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import NotConverged

@@ -14,7 +14,7 @@ from numerics.dmft.gram.weights import one_pass
 from numerics.dmft.random_order.epochs import EpochMap
 from numerics.dmft.random_order.losses import request_for
 from numerics.dmft.random_order.moments import stationary_variance
-from numerics.dmft.random_order.run import Resolution, Run, Request, is_stream
+from numerics.dmft.random_order.run import Request, Resolution, Run, is_stream
 from numerics.errors import Diverged
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, steps_per_epoch

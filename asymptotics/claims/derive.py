@@ -1,39 +1,44 @@
-"""`derive`, with the solver as the reference for those laws in time that mpmath cannot afford to check."""
+"""`derive`, with the solver as the reference for those laws that mpmath cannot afford to check."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
+from asymptotics.claims.references import REFERENCES, solver_reference
+from asymptotics.engine import parsing
+from asymptotics.engine.parsing import Formula
 from asymptotics.engine.results.result import Result
 from asymptotics.theory import derivation
 from asymptotics.theory.process import Process, gradient_flow
 
-_ENSEMBLE_OF = {"growth-law": 1, "floor-law": math.inf}
 
-
-def _solver(ensemble: float, values: dict[str, float]) -> tuple[float, float]:
-    import numerics as nm
-
-    if missing := [name for name in ("a", "b", "P", "sigma") if name not in values]:
-        raise ValueError(f"give a value for {missing[0]}")
-    model = nm.Model(nm.PowerLaw(values["a"], values["b"]), values["P"], values["P"], values["sigma"])
-    curve = nm.solve(model, nm.GradientFlow(), values["u"])
-    return curve.test(ensemble)[0], curve.error.test(ensemble)[0]
-
-
-def _with_solver(result: Result) -> Result:
-    return replace(result, reference=partial(_solver, _ENSEMBLE_OF[result.id])) if result.id in _ENSEMBLE_OF else result
-
-
-def derive(process: Process | None = None, a: Any = None, b: Any = None, noise_std: Any = 0) -> derivation.Derivation:
+def derive(
+    process: Process | None = None,
+    a: Formula | None = None,
+    b: Formula | None = None,
+    noise_std: Formula | None = 0,
+    *,
+    values: Mapping[str, Formula] | None = None,
+) -> derivation.Derivation:
     """Derive the closure, det G and the scaling laws from a single-site process, gradient flow by default.
 
     The result maps ids to steps and claims, each worked out when it is asked for. A parameter left as None stays
-    symbolic, and results then have one regime for each form that they take.
+    symbolic, and results then have one regime for each form that they take. So do the process's own parameters, unless
+    `values` gives them.
 
     >>> derive()["width-N"].regimes
     (-(a - 1)   if a <= b + 1, -b   if a > b + 1)
     """
-    results = derivation.derive(process, a, b, noise_std)
-    return derivation.finished_by(results, _with_solver) if process in (None, gradient_flow()) else results
+    process = gradient_flow() if process is None else process
+    results = derivation.derive(process, a, b, noise_std, values)
+    if not isinstance(process, Process):
+        return results
+    given = {"a": a, "b": b, "sigma": noise_std, **(values or {})}
+    known = {parsing.spelled(str(name)): float(parsing.formula(x)) for name, x in given.items() if x is not None}
+
+    def with_solver(result: Result) -> Result:
+        if result.id not in REFERENCES:
+            return result
+        return replace(result, reference=partial(solver_reference, process, result.id, known))
+
+    return derivation.finished_by(results, with_solver)

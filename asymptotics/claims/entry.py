@@ -2,11 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from asymptotics.claims.catalogue import CATALOGUE
 from asymptotics.claims.listing import EXPONENT
 from asymptotics.claims.verdicts import Value, doubt
 from asymptotics.claims.witnesses.witness import Witness
@@ -14,16 +13,23 @@ from asymptotics.claims.witnesses.witness import Witness
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-HEADER = ("claim", "stated", "derived", "measured", "constant", "verdict", "formula")
+HEADER = ("claim", "stated", "derived", "measured", "constant", "verdict", "formula", "about")
 WITNESS_HEADER = ("claim", "derived", "witness", "measured", "DMFT at its size", "distance", "note")
-SOURCES = {"paper": "The paper's claims", "ours": "Results that the paper leaves out", "user": "Your claims"}
+SOURCES = {
+    "paper": "The paper's claims",
+    "literature": "Claims from the literature",
+    "ours": "Results that the paper leaves out",
+    "process": "The laws of your process",
+    "user": "Your claims",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """`constant`, if the claim has one, measures the logarithm of the measured amplitude over the derived one.
+    """One claim with its values, its witnesses and its verdict. `about` says in plain words what it concerns.
 
-    `source` is "paper", "ours" or "user", and `kind` is "exponent", "yes-or-no" or "value".
+    `constant`, if the claim has one, measures the logarithm of the measured amplitude over the derived one. `source` is
+    "paper", "literature", "ours", "process" or "user", and `kind` is "exponent", "yes-or-no" or "value".
     """
 
     id: str
@@ -37,6 +43,12 @@ class Entry:
     constant: Witness | None
     verdict: str
     reason: str
+    _: KW_ONLY
+    about: str = ""
+    citation: str = ""
+    _axes: tuple[str, str] | None = None
+    _correction: str = ""
+    _caption: str = ""  # the title, with its formulas between backticks
 
     @property
     def measured(self) -> Value:
@@ -55,15 +67,11 @@ class Entry:
     def row(self) -> tuple[str, ...]:
         formula = (self.formula or "").replace("**", "^") if self.kind == EXPONENT else ""
         ratio = "" if self.ratio is None else f"{self.ratio:.3f}"
-        return (
-            self.id,
-            shown(self.stated),
-            shown(self.derived),
-            reading(self.witnesses[0]),
-            ratio,
-            self.verdict,
-            formula,
-        )
+        if self.constant and doubt(self.constant):
+            ratio += "?"
+        first = self.witnesses[0]
+        numbers = (shown(self.stated, first.size), shown(self.derived, first.size), reading(first))
+        return (self.id, *numbers, ratio, self.verdict, formula, self.about)
 
     @property
     def witness_rows(self) -> list[tuple[str, ...]]:
@@ -79,16 +87,14 @@ class Entry:
     @property
     def finding(self) -> str:
         """The verdict in a sentence."""
-        if self.verdict != "corrected" or self.source != "paper":
+        if self.verdict != "corrected" or self.reason:
             return self.verdict + (f", as {self.reason}." if self.reason else ".")
-        return f"{shown(self.derived)}, not {shown(self.stated)}. {CATALOGUE[self.id].correction.replace('`', '')}"
+        return f"{shown(self.derived)}, not {shown(self.stated)}. {self._correction.replace('`', '')}".strip()
 
     @property
     def labels(self) -> tuple[str, str] | None:
         """The axes of the measured curve, or None if the claim has no curve."""
-        if self.witnesses[0].x.size == 0:
-            return None
-        return ("$x$", "$y$") if self.witnesses[0].method == "user" else CATALOGUE[self.id].axes
+        return self._axes if self.witnesses[0].x.size else None
 
     @property
     def guides(self) -> dict[str, float] | None:
@@ -121,6 +127,8 @@ class Entry:
             "uncertainty",
             "verdict",
             "reason",
+            "about",
+            "citation",
         )
         kept = ("method", "measured", "uncertainty", "sizes", "drifting", "dmft_slope", "distance", "note")
         return {name: getattr(self, name) for name in names} | {
@@ -133,18 +141,41 @@ class Entry:
         return f"{self.id}: {self.verdict} ({values})"
 
 
-def shown(value: Value) -> str:
+def _decimals(size: float) -> int:
+    """Three, and more for a quantity that is itself small."""
+    return min(9, max(3, 2 - math.floor(math.log10(size)))) if size else 3
+
+
+def shown(value: Value, size: float = 1.0) -> str:
     if value is None or isinstance(value, bool):
         return {None: "", True: "yes", False: "no"}[value]
-    return f"{round(value, 3) + 0.0:.3f}"
+    return f"{round(value, _decimals(size)) + 0.0:.{_decimals(size)}f}"
 
 
 def reading(witness: Witness) -> str:
+    """The measurement with its uncertainty, which is rounded up."""
     if witness.measured is None or isinstance(witness.measured, bool):
         return shown(witness.measured)
-    return f"{shown(witness.measured)} ± {math.ceil(1000 * witness.uncertainty) / 1000:.3f}"
+    last = 10.0 ** -_decimals(witness.size)
+    bound = "< " if witness.uncertainty < last else ""
+    uncertainty = max(1, math.ceil(witness.uncertainty / last)) * last
+    return f"{shown(witness.measured, witness.size)} ± {bound}{shown(uncertainty, witness.size)}"
 
 
-def tally(entries: Sequence[Entry]) -> str:
+def tally(entries: Sequence[Entry], skipped: Mapping[str, str]) -> str:
     """How many entries have each verdict, in words."""
-    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(entry.verdict for entry in entries).items())
+    counts = Counter(entry.verdict for entry in entries) + Counter(skipped=len(skipped))
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+
+
+def omissions(skipped: Mapping[str, str]) -> list[str]:
+    """One sentence for each reason for which claims were skipped."""
+    ids = {reason: [id for id in skipped if skipped[id] == reason] for reason in skipped.values()}
+    return [f"Skipped {', '.join(ids[reason])}: {reason}." for reason in ids]
+
+
+def filled_columns(entries: Sequence[Entry], without: Sequence[str] = ()) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of a table of entries, less the columns that are empty."""
+    rows = [entry.row for entry in entries]
+    kept = [place for place, name in enumerate(HEADER) if name not in without and any(row[place] for row in rows)]
+    return [HEADER[place] for place in kept], [[row[place] for place in kept] for row in rows]

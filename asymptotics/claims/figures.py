@@ -53,15 +53,18 @@ def collapse(lab: Lab, crossover: Result, ax: "Axes | None" = None) -> "Axes":
         ax = plots.scaling(x[gap > 0], gap[gap > 0], label=rf"$P = 10^{{{np.log10(size):.0f}}}$", ax=ax)
     assert ax is not None
     ax.plot(x, [crossover.estimate({"x": at}) for at in x], "k", linewidth=1, label=r"derived $\Phi$")
-    ax.set(xlabel="$x = u/r^2$", ylabel=r"$(\mathcal{L} - \mathcal{L}_{cross})/(S + \sigma^2)$")
+    ax.set(
+        xlabel="$x = u/r^2$" if lab.twin.order == 1 else rf"$x = u^{{{lab.twin.order:g}}}/r^2$",
+        ylabel=r"$(\mathcal{L} - \mathcal{L}_{cross})/(S + \sigma^2)$",
+    )
     ax.legend(frameon=False, fontsize=8)
     return ax
 
 
 def overview(lab: Lab, ax: "Axes | None" = None) -> "Axes":
-    """The whole loss curve at N = P, for several ensemble sizes."""
+    """The whole loss curve at the threshold, for several ensemble sizes."""
     size = min(1e3, lab.largest())
-    curve = lab.curve(lab.square(size), np.geomspace(0.1, 1e6 * lab.onset(size), 120))
+    curve = lab.curve(lab.square(size), lab.twin.time(np.geomspace(0.1, 1e6 * lab.onset(size), 120)))
     ax = nm.plots.loss(curve, ensemble=[1, 4, 16, np.inf], ax=ax)
-    ax.set_title(f"$N = P = {size:g}$", fontsize=9)
+    ax.set_title(f"$N = {size * lab.twin.data_share / lab.twin.width_share:g}$, $P = {size:g}$", fontsize=9)
     return ax

@@ -1,142 +1,145 @@
 """The ledger as a LaTeX report that a referee can read alone, and as macros for a paper."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sympy import Basic, Min, Sum
 
+import numerics as nm
+import typeset
 from asymptotics.claims import figures
-from asymptotics.claims.catalogue import CATALOGUE
-from asymptotics.claims.entry import HEADER, SOURCES, WITNESS_HEADER, Entry, reading, shown, tally
+from asymptotics.claims.entry import SOURCES, WITNESS_HEADER, Entry, filled_columns, omissions, reading, shown, tally
 from asymptotics.claims.listing import YES_OR_NO
-from asymptotics.claims.witnesses.lab import Lab
+from asymptotics.claims.subject import Subject
+from asymptotics.claims.typesetting import cell, display, exponent, prose, table
 from asymptotics.engine import parsing
-from asymptotics.engine.regimes.merging import relation
-from asymptotics.engine.results.printing import Latex, escaped
-from asymptotics.engine.tidying import arranged
-from asymptotics.theory.derivation import Derivation, derive
-from asymptotics.theory.steps import SECTIONS, STEPS
+from asymptotics.engine.results.printing import Latex
+from asymptotics.engine.results.result import Result
+from asymptotics.theory.derivation import Derivation, derive, flow_of, marked_title
+from asymptotics.theory.glossary import Glossary
+from asymptotics.theory.process import Process
 from asymptotics.theory.symbols import NOTATION
 from numerics import plots
+from numerics.io.files import replacing, together
 from numerics.io.progress import track
 
-ROWS_A_PAGE = 40
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
-def _cell(text: str) -> str:
-    return "$" + text.replace("±", r"\pm") + "$" if re.fullmatch(r"[-0-9.± ]+", text) else escaped(text)
+def _setting(subject: Subject, notes: Sequence[str]) -> Iterator[str]:
+    """What is particular to this process."""
+    if subject.is_papers:
+        yield (
+            r"The features have $\lambda_k = k^{-b}$ and $\lambda_k (w^\star_k)^2 = k^{-a}$. Training is gradient "
+            r"flow, so $\Theta = 1/(i\omega)$ and the threshold is $N = P$. \emph{Stated} is the paper's value."
+        )
+        return
+    flow, printer = flow_of(subject.process), Latex(NOTATION)
+    yield "The single-site process is"
+    yield display(printer.doprint(flow.statement))
+    eigenvalue, target = map(printer.doprint, (flow.eigenvalue, flow.target))
+    shared = ", ".join(f"${printer.doprint(parsing.symbol(name))}$" for name in sorted(flow.shared)) or "no noise"
+    yield rf"with $\lambda_k = {eigenvalue}$ and $\lambda_k (w^\star_k)^2 = {target}$. Members share {shared}."
+    yield from map(typeset.words, notes)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    # The braces keep a user's leading bracket from being read as an option of the line break before it.
-    lines = ["{}" + " & ".join(map(_cell, row)) + r" \\" for row in rows]
-    top = rf"\begin{{tabular}}{{{'l' * len(header)}}} \toprule {' & '.join(header)} \\ \midrule"
-    pages = (lines[start : start + ROWS_A_PAGE] for start in range(0, len(lines), ROWS_A_PAGE))
-    return "\n".join(_display("\n".join([top, *page, r"\bottomrule \end{tabular}"])) for page in pages)
+def _task(subject: Subject) -> str:
+    return ", ".join(f"${typeset.name(name)} = {value:g}$" for name, value in subject.point.items())
 
 
-def _prose(words: str) -> str:
-    """Our own words, in which lone letters and what stands between backticks are mathematics."""
-    printer = Latex(NOTATION)
-    parts = re.split(r"`([^`]*)`|\b([A-Zb-z]|[BC][0-3])\b(?<!'s)(?![.][0-9])", words)
-    return "".join(
-        " " * part.startswith(" ") + escaped(part) + " " * part.endswith(" ")
-        if place % 3 == 0
-        else f"${printer.doprint(_mathematics(part))}$"
-        for place, part in enumerate(parts)
-        if part
-    )
-
-
-def _mathematics(text: str) -> Basic:
-    return relation(*parsing.conditions(text)) if re.search("[<>]", text) else parsing.formula(text)
-
-
-def _exponent(stated: Basic) -> str:
-    return Latex({}).doprint(stated if stated.has(Min) else arranged(stated, pull_minus=True))
-
-
-def _display(latex: str) -> str:
-    return rf"\formula{{{latex}}}"
-
-
-def _tables(entries: Sequence[Entry]) -> Iterator[str]:
+def _tables(entries: Sequence[Entry], skipped: Mapping[str, str]) -> Iterator[str]:
     for source, title in SOURCES.items():
-        if rows := [entry.row[:-1] for entry in entries if entry.source == source]:
-            yield rf"\subsection*{{{title}}}" + "\n" + _table(HEADER[:-1], rows)
+        if chosen := [entry for entry in entries if entry.source == source]:
+            yield rf"\subsection*{{{title}}}" + "\n" + table(*filled_columns(chosen, without=["formula"]))
     if rows := [row[:-1] for entry in entries for row in entry.witness_rows]:
-        yield r"\subsection*{The other witnesses}" + "\n" + _table(WITNESS_HEADER[:-1], rows)
+        yield r"\subsection*{The other witnesses}" + "\n" + table(WITNESS_HEADER[:-1], rows)
     for entry in entries:
+        name = rf"\texttt{{{typeset.words(entry.id)}}}"
         if entry.reason:
-            yield rf"\noindent\texttt{{{escaped(entry.id)}}} is {entry.verdict}: {escaped(entry.reason)}.\par"
+            yield f"{name} is {entry.verdict}: {typeset.words(entry.reason)}."
+        if entry.citation:
+            yield f"{name} is stated in {typeset.words(entry.citation)}"
+    yield from map(typeset.words, omissions(skipped))
 
 
-def _corrections(entries: Sequence[Entry], general: Derivation) -> Iterator[str]:
+def _corrections(entries: Sequence[Entry], subject: Subject) -> Iterator[str]:
     """Every claim whose stated form differs from the derived one somewhere, whatever this run's a and b."""
-    for id, listed in CATALOGUE.items():
+    if not subject.is_papers:
+        return
+    yield r"\section{Corrections to the paper}"
+    yield r"These hold for all $a > 1$, $b > 1$ and $\sigma \geq 0$. Where two exponents meet, a logarithm appears."
+    general = derive(noise_std=None)
+    for id, listed in subject.catalogue.items():
         if not listed.correction:
             continue
-        result = general[id]
-        stated = r"\text{yes}" if listed.kind == YES_OR_NO else _exponent(parsing.formula(listed.stated))
-        yield rf"\subsection*{{\texttt{{{id}}}: {_prose(STEPS[id].title)}}}" + "\n" + _prose(listed.correction)
-        yield _display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {result.latex()}")
+        stated = r"\text{yes}" if listed.kind == YES_OR_NO else exponent(parsing.formula(listed.stated))
+        yield rf"\subsection*{{\texttt{{{id}}}: {prose(marked_title(general, id))}}}" + "\n" + prose(listed.correction)
+        yield display(rf"\text{{stated: }} {stated} \qquad \text{{derived: }} {general[id].latex()}")
         for entry in entries:
             if entry.id == id and entry.source == "paper":
                 numbers = (shown(entry.stated), shown(entry.derived), reading(entry.witnesses[0]))
-                yield "Here: stated {}, derived {}, measured {}; ".format(*map(_cell, numbers)) + f"{entry.verdict}."
+                yield "Here: stated {}, derived {}, measured {}; ".format(*map(cell, numbers)) + f"{entry.verdict}."
 
 
-def _derivation(results: Derivation) -> Iterator[str]:
-    printer, defined = Latex(NOTATION), set[Basic]()
-    for section, steps in track(SECTIONS.items(), "report"):
-        yield rf"\subsection{{{section}}}"
-        for step in (step for step in steps if step.id in results):
-            result = results[step.id]
-            words = _prose(step.title) + (f" [{step.equation.strip('()')}]" if step.equation else "")
+def _derived(subject: Subject) -> Derivation:
+    """The paper's process is derived for all a and b, and any other for the regime of this run."""
+    if subject.is_papers:
+        return derive(noise_std=None if subject.noise_std else 0)
+    return subject.results
+
+
+def _derivation(subject: Subject) -> Iterator[str]:
+    results, printer, glossary = _derived(subject), Latex(NOTATION), Glossary()
+    yield (
+        "Each step holds for $a > 1$ and $b > 1$."
+        if subject.is_papers
+        else f"Each step is given for the regime that holds {_task(subject)}."
+    )
+    for section, ids in track(results.sections.items(), "report"):
+        steps = [results.symbolic(id) for id in ids if id in results]
+        if steps:
+            yield rf"\subsection{{{section}}}"
+        for result in steps:
+            words = prose(marked_title(results, result.id))
+            words += f" [{typeset.words(result.equation.strip('()'))}]" if result.equation else ""
             if result.limit:
                 end = r"\infty" if result.limit.direction > 0 else "0"
                 words += rf", as ${printer.doprint(result.limit.variable)} \to {end}$"
-            short = result.lhs is None and len(result.regimes) == 1 and not result.identity
-            yield rf"\step{{{step.id}}}{{{words}:}} " + (f"${result.latex()}$." if short else _display(result.latex()))
-            used = set().union(*(regime.expr.free_symbols for regime in result.regimes))
-            fresh = [
-                item for item in result.definitions if item.lhs in used and item.rhs.has(Sum) and item not in defined
-            ]
-            defined.update(fresh)
-            for start in range(0, len(fresh), 3):
-                yield _display(r"\text{with }" + r",\quad ".join(map(printer.doprint, fresh[start : start + 3])))
+            formula = f"${result.latex()}$." if _is_short(result) else display(result.latex())
+            yield rf"\step{{{result.id}}}{{{words}:}} {formula}"
+            for definition in glossary.new_in(result):
+                yield display(r"\text{where } " + Latex(result.notation).doprint(definition))
 
 
-def _figures(entries: Sequence[Entry], lab: Lab, folder: Path) -> Iterator[str]:
+def _is_short(result: Result) -> bool:
+    return result.lhs is None and len(result.regimes) == 1 and not result.identity
+
+
+def _figures(entries: Sequence[Entry], subject: Subject, folder: Path) -> Iterator[str]:
     def saved(name: str, figure: Figure | Axes, caption: str) -> str:
         plots.save(figure, folder / "figures" / f"{name}.pdf")
         pyplot.close(cast(Figure, figure.figure))
         return rf"\evidence{{figures/{name}.pdf}}{{{caption}}}"
 
-    yield saved("loss", figures.overview(lab), "The test loss under gradient flow, for ensembles of $E$ members.")
+    if isinstance(subject.process, Process):
+        with suppress(nm.NotConverged):  # the overview is no evidence, and the early times may be out of reach
+            yield saved("loss", figures.overview(subject.lab), "The test loss of ensembles of $E$ members.")
     for place, entry in enumerate(track(entries, "figures"), start=1):
         own = entry.source == "user"
-        title = (
-            escaped(entry.title or "your claim") if own else _prose(CATALOGUE[entry.id].title or STEPS[entry.id].title)
-        )
-        caption = rf"\texttt{{{escaped(entry.id)}}}: {title}; {entry.verdict}."
+        title = typeset.words(entry.title or "your claim") if own else prose(entry._caption)
+        caption = rf"\texttt{{{typeset.words(entry.id)}}}: {title}; {entry.verdict}."
         if entry.labels:
-            yield saved(
-                f"user-{place}" if own else entry.id,
-                figures.evidence(entry.witnesses, entry.labels, entry.guides),
-                caption,
-            )
-        elif entry.id == "crossover":
-            crossover = derive(a=lab.spectrum.a, b=lab.spectrum.b, noise_std=lab.noise_std)["crossover"]
-            yield saved(entry.id, figures.collapse(lab, crossover), caption)
+            evidence = figures.evidence(entry.witnesses, entry.labels, entry.guides)
+            yield saved(f"user-{place}" if own else entry.id, evidence, caption)
+        elif entry.id == "crossover" and not own and entry.measured is not None:
+            with suppress(nm.NotConverged):
+                yield saved(entry.id, figures.collapse(subject.lab, subject.results["crossover"]), caption)
 
 
 def macro_name(id: str) -> str:
@@ -145,48 +148,42 @@ def macro_name(id: str) -> str:
     return "tau" + "".join(_DIGITS[int(word)] if word.isdigit() else word[0].upper() + word[1:] for word in words)
 
 
-def _macros(entries: Sequence[Entry], lab: Lab, results: Derivation) -> Iterator[str]:
-    task = f"a = {lab.spectrum.a:g}, b = {lab.spectrum.b:g}, noise_std = {lab.noise_std:g}"
-    yield f"% tauberian macros, format 1, at {task}."
+def _macros(entries: Sequence[Entry], subject: Subject) -> Iterator[str]:
+    yield f"% tauberian macros, format 1, at a = {subject.a:g}, b = {subject.b:g}, noise_std = {subject.noise_std:g}."
     yield "% They need amsmath, and work in text and in mathematics."
-    formulas = {macro_name(id): result.latex() for id, result in results.items()}
+    results = _derived(subject)
+    formulas = {macro_name(id): results.symbolic(id).latex() for id in results}
     for entry in entries:
         name = macro_name(entry.id) + "User" * (entry.source == "user")
         while name + "Verdict" in formulas:
             name += "Again"
-        numbers = {
-            "Stated": shown(entry.stated),
-            "Derived": shown(entry.derived),
-            "Measured": reading(entry.witnesses[0]),
-        }
-        for suffix, text in (numbers | {"Verdict": entry.verdict}).items():
-            formulas[name + suffix] = _cell(text).strip("$") if text[-1:].isdigit() else rf"\text{{{text}}}"
+        stated, derived, measured = entry.row[1:4]
+        parts = {"Stated": stated, "Derived": derived, "Measured": measured, "Verdict": entry.verdict}
+        for suffix, text in parts.items():
+            formulas[name + suffix] = cell(text).strip("$") if text[-1:].isdigit() else rf"\text{{{text}}}"
     yield from (rf"\newcommand{{\{name}}}{{\ensuremath{{{latex}}}}}" for name, latex in formulas.items())
 
 
-def write_report(entries: Sequence[Entry], lab: Lab, folder: Path) -> None:
-    """Everything is drafted first, so an interrupted run leaves an earlier report whole."""
-    general = derive(noise_std=None)
-    results = general if lab.noise_std else derive()
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".draft-") as name:
-        draft = Path(name)
+def write_report(
+    entries: Sequence[Entry], skipped: Mapping[str, str], notes: Sequence[str], subject: Subject, folder: Path
+) -> None:
+    """No file is replaced until all are written, so an interrupted run leaves an earlier report whole."""
+    with together():
         parts = {
-            "ledger": _tables(entries),
-            "corrections": _corrections(entries, general),
-            "derivation": _derivation(results),
-            "figures": _figures(entries, lab, draft),
+            "setting": _setting(subject, notes),
+            "ledger": _tables(entries, skipped),
+            "corrections": _corrections(entries, subject),
+            "derivation": _derivation(subject),
+            "figures": _figures(entries, subject, folder),
         }
+        values = {key: "\n\n".join(lines) for key, lines in parts.items()}
+        values |= {"task": _task(subject), "summary": tally(entries, skipped)}
+        values["title"] = "The claims of" if subject.is_papers else "The laws of a process after"
         template = files(__package__).joinpath("report.tex").read_text(encoding="utf-8")
-        values = {
-            "a": f"{lab.spectrum.a:g}",
-            "b": f"{lab.spectrum.b:g}",
-            "sigma": f"{lab.noise_std:g}",
-            "summary": tally(entries),
+        documents = {
+            "report.tex": re.sub("@([a-z]+)@", lambda key: values[key[1]], template),
+            "macros.tex": "\n".join(_macros(entries, subject)) + "\n",
         }
-        values |= {key: "\n\n".join(lines) for key, lines in parts.items()}
-        (draft / "report.tex").write_text(re.sub("@([a-z]+)@", lambda key: values[key[1]], template), encoding="utf-8")
-        (draft / "macros.tex").write_text("\n".join(_macros(entries, lab, results)) + "\n", encoding="utf-8")
-        (folder / "figures").mkdir(exist_ok=True)
-        for path in sorted(item for item in draft.rglob("*") if item.is_file()):
-            path.replace(folder / path.relative_to(draft))
+        for name, text in documents.items():
+            with replacing(folder / name) as draft:
+                draft.write_text(text, encoding="utf-8")

@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from asymptotics.cli.formulas import LatexFlag, regime_fields
+from asymptotics.cli.options import assignments
 from asymptotics.cli.output import JsonFlag, to_json
+from asymptotics.cli.processes import AddFlag, KindFlag, ReplaceFlag, SetFlag, read_process
 
 
 def derive(
@@ -17,29 +19,29 @@ def derive(
     noise_std: Annotated[
         str, typer.Option(help="The label noise, or 'sigma' to keep it symbolic.", metavar="FLOAT")
     ] = "0",
-    add: Annotated[
-        list[str] | None,
-        typer.Option(help="Add a term to a field's equation, as in 'v0: -gamma*(v0 - w)'.", metavar="'FIELD: TERM'"),
-    ] = None,
+    process: KindFlag = "flow",
+    add: AddFlag = None,
+    replace: ReplaceFlag = None,
+    values: SetFlag = None,
     latex: LatexFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Derive the closure, det G and the scaling laws from the single-site process."""
     import asymptotics as asy
+    from asymptotics.engine.results.printing import Latex
     from asymptotics.engine.results.rendering import words
-    from asymptotics.theory.steps import STEPS
+    from asymptotics.theory.glossary import Glossary
     from numerics.io.progress import track
 
-    process = asy.gradient_flow()
-    for field, _, term in (item.partition(":") for item in add or ()):
-        process = process.add(field.strip(), term)
+    chosen, numbers = read_process(process, add, replace), assignments("--set", values)
     try:
         level = None if noise_std == "sigma" else float(noise_std)
     except ValueError:
         raise ValueError(f"--noise-std takes a number or 'sigma', got {noise_std!r}") from None
-    results = asy.derive(process, a, b, level)
+    results = asy.derive(chosen, a, b, level, values=numbers)
+    everything = [id for section in results.sections.values() for id in section]
     try:
-        found = [results[id] for id in track(ids or STEPS, "steps") if ids or id in results]
+        found = [results[id] for id in track(ids or everything, "steps") if ids or id in results]
     except KeyError as error:
         raise ValueError(error.args[0]) from None
     missing = {} if ids else results.unavailable
@@ -54,12 +56,15 @@ def derive(
             for item in found
         ]
         given = {"ids": ids or [], "a": a, "b": b, "noise_std": level, "add": add or []}
+        given |= {"process": process, "replace": replace or [], "set": numbers}
         print(to_json(given, {"results": listed, "unavailable": missing}))
         return
+    glossary = Glossary()
     for result in found:
         print(f"% {result.id}\n\\[ {result.latex()} \\]" if latex else result)
-        for definition in result.definitions if ids and not latex else ():
-            print(f"    where {words(definition)}")
+        for definition in result.definitions if ids and not latex else glossary.new_in(result):
+            written = Latex(result.notation).doprint(definition) if latex else words(definition)
+            print(f"\\[ \\text{{where }} {written} \\]" if latex else f"    where {written}")
         print()
     for id, cause in missing.items():
         print(f"{'% ' * latex}{id} is not derived: {cause}")

@@ -4,6 +4,7 @@ The integrals are Mellin's, along the line on which the integrand is a squared m
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -34,9 +35,15 @@ class LineIntegral(Definition):
         return sp.Eq(self.symbol, sp.Integral(self.expr, (_Y, 0, sp.oo)), evaluate=False)
 
     def compute(self, known: Evaluator) -> Any:
-        # A pole may lie close to y = 0, and the tail is long near α = 2.
-        edges = [0, *(mp.mpf(8) ** power for power in range(-3, 4)), mp.inf]
-        return mp.quad(lambda y: known.given({_Y: y})(self.expr), edges)
+        return _integrated(self.expr, tuple((item, known(item)) for item in self.inputs), mp.prec)
+
+
+@lru_cache(maxsize=256)
+def _integrated(integrand: sp.Expr, values: tuple[tuple[sp.Symbol, Any], ...], precision: int) -> Any:
+    """The precision is an argument for the sake of the cache."""
+    # A pole may lie close to y = 0, and the tail is long near α = 2.
+    edges = [0, *(mp.mpf(8) ** power for power in range(-3, 4)), mp.inf]
+    return mp.quad(lambda y: mp.re(Evaluator({**dict(values), _Y: y})(integrand)), edges)
 
 
 def _squared_modulus(z: sp.Expr) -> sp.Expr:

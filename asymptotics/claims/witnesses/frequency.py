@@ -3,22 +3,22 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from asymptotics.claims.witnesses.lab import VANISHING_FREQUENCY, Lab, each
+from asymptotics.claims.witnesses.lab import Lab, each
 from asymptotics.claims.witnesses.witness import Witness, slope
 
 
 def in_frequency(name: str, lab: Lab) -> Witness:
     size = lab.moderate()
-    p = np.geomspace(1e-4, 1e-14, 11) / lab.onset(size)
-    return slope(lab.method, "p", p, np.real(getattr(lab.responses(size, p), name)), 0, P=size)
+    p = 1 / lab.late(size, np.geomspace(1e4, 1e14, 11))
+    return slope(lab.name, "p", p, np.real(getattr(lab.responses(size, p), name)), 0, P=size)
 
 
 def in_data(name: str, lab: Lab) -> Witness:
     """At one frequency, which is low for every size."""
     sizes = lab.sizes()
-    p = 1e-16 / lab.onset(sizes[-1])
+    p = float(1 / lab.late(sizes[-1], 1e16))
     return slope(
-        lab.method, "P", sizes, each(lambda size: np.real(getattr(lab.responses(size, p), name)).item(), sizes), p=p
+        lab.name, "P", sizes, each(lambda size: np.real(getattr(lab.responses(size, p), name)).item(), sizes), p=p
     )
 
 
@@ -29,7 +29,7 @@ def onset(lab: Lab) -> Witness:
         def excess(log: float) -> float:
             return np.real(lab.responses(size, np.exp(log)).det_G).item() - 0.5
 
-        return np.exp(-brentq(excess, np.log(VANISHING_FREQUENCY), 10, xtol=1e-9))
+        return np.exp(-brentq(excess, -np.log(lab.late(size, 1e8)), 10, xtol=1e-9))
 
     sizes = lab.sizes()
-    return slope(lab.method, "P", sizes, each(time, sizes))
+    return slope(lab.name, "P", sizes, each(time, sizes))

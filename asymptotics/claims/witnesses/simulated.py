@@ -15,6 +15,9 @@ import numpy as np
 from scipy.special import zeta
 
 import numerics as nm
+from asymptotics.claims.witnesses.lab import Lab
+from asymptotics.claims.witnesses.witness import Witness
+from numerics.problem.dynamics import Dynamics
 from numerics.results.curve import Curve
 from numerics.simulator.kernels import ResponseScale, response_scale
 from numerics.simulator.runs import Runs, standard_error
@@ -58,7 +61,7 @@ class PairedRun:
     """One call of the simulator and the matching call of the solver, each made once. `times` are flow times u."""
 
     model: nm.Model
-    dynamics: nm.GradientFlow | nm.SGD
+    dynamics: Dynamics
     times: Floats
     members: int
     trials: int
@@ -83,18 +86,29 @@ Statistic = Callable[[PairedRun, Floats], Any]
 
 
 class Simulations:
-    """Measurements for one task. Claims that can share a simulation do, and the same seed gives the same result."""
+    """Measurements for one task. Claims that can share a simulation do, and the same seed gives the same result.
 
-    def __init__(self, a: float, b: float, noise_std: float, seed: int = 0) -> None:
-        self.spectrum, self.noise_std, self.seed = nm.PowerLaw(a, b), noise_std, seed
-        self.sgd = nm.SGD(lr=float(f"{0.5 / zeta(b):.2g}"), batch=BATCH)
+    Sizes are those of the process's numerical twin. The paper's dynamics are run as SGD where that is affordable.
+    """
+
+    def __init__(self, lab: Lab, seed: int = 0) -> None:
+        self.spectrum, self.noise_std, self.twin, self.seed = lab.spectrum, lab.noise_std, lab.twin, seed
+        self.sgd = nm.SGD(lr=lab.lr, batch=BATCH)
         self._scale = cache(self._sample_scale)
         self._measured: dict[str, Sampled | None] = {}
+
+    def witness(self, claim_id: str) -> Witness | None:
+        if (sampled := self.measure(claim_id)) is None:
+            return None
+        return Witness("simulator", **{name: value for name, value in vars(sampled).items() if name != "stderr"})
 
     def measure(self, claim_id: str) -> Sampled | None:
         """None if the claim is not about r, a loss curve or a stopping time, or if the runs cannot resolve it."""
         if claim_id not in self._measured:
-            self._measured[claim_id] = self._measure(claim_id)
+            try:
+                self._measured[claim_id] = self._measure(claim_id)
+            except (nm.NotConverged, nm.Diverged):  # a small draw can have an eigenvalue past the limit of stability
+                self._measured[claim_id] = None
         return self._measured[claim_id]
 
     def _measure(self, claim_id: str) -> Sampled | None:
@@ -120,11 +134,11 @@ class Simulations:
         """A whole curve at N = P. With label noise the minimum falls in SGD's first epochs, where SGD's own noise
         would set it, so gradient flow is run instead."""
         last = LAST * self._scale(size).r ** 2
-        times = last * 2 ** (-np.arange(int(2 * math.log2(last)))[::-1] / 2)
+        times = self.twin.time(last * 2 ** (-np.arange(int(2 * math.log2(last)))[::-1] / 2))
         epochs = LAST * self._scale(max(SQUARE)).r ** 2 / self.sgd.lr * BATCH / max(SQUARE)
-        dynamics = nm.GradientFlow() if self.noise_std or epochs > MOST_EPOCHS else self.sgd
-        model = nm.Model(self.spectrum, size, size, self.noise_std)
-        return PairedRun(model, dynamics, times, members, trials, self.seed)
+        stepped = self.twin.plain and not self.noise_std and epochs <= MOST_EPOCHS
+        model = nm.Model(self.spectrum, size, size, self.noise_std, shared_noise=self.twin.shared_noise)
+        return PairedRun(model, self.sgd if stepped else self.twin.dynamics, times, members, trials, self.seed)
 
     @cached_property
     def _ladder(self) -> list[PairedRun]:
@@ -151,12 +165,14 @@ class Simulations:
 
         Modes past the 256th have not begun to move, so their target is label noise and a much larger model fits in.
         """
+        if not isinstance(self.spectrum, nm.PowerLaw):
+            return None
         a, b = self.spectrum.a, self.spectrum.b
-        times = np.geomspace(3, 10, 7) ** b / 2
-        stepped = times[-1] / self.sgd.lr < 1000
+        times = self.twin.time(np.geomspace(3, 10, 7) ** b / 2)
+        stepped = self.twin.plain and times[-1] / self.sgd.lr < 1000
         size = EARLY_SIZE if stepped else EARLY_SIZE // 4
         model = nm.Model(nm.PowerLaw(a, b, 256), size, size, math.sqrt(zeta(a, 257)))
-        experiment = PairedRun(model, self.sgd if stepped else nm.GradientFlow(), times, 2, 24, self.seed)
+        experiment = PairedRun(model, self.sgd if stepped else self.twin.dynamics, times, 2, 24, self.seed)
         return self._slope(experiment.at, [experiment], lambda _, losses: losses[0], [math.inf])
 
     def _final_loss(self, width: int, data: int, ensemble: float) -> Sampled | None:
@@ -189,7 +205,7 @@ class Simulations:
 
     def _growth_in_data(self) -> Sampled | None:
         def amplitude(experiment: PairedRun, losses: Floats) -> float:
-            return np.polyfit(np.sqrt(experiment.times[-LATE:]), losses[0, -LATE:], 1)[0]
+            return np.polyfit(experiment.times[-LATE:] ** (self.twin.order / 2), losses[0, -LATE:], 1)[0]
 
         return self._slope(list(SQUARE), self._ladder, amplitude)
 
@@ -273,7 +289,7 @@ def _sizes(experiments: list[PairedRun]) -> dict[str, Any]:
     first = experiments[0]
     sgd = {"lr": first.dynamics.lr, "batch": BATCH} if isinstance(first.dynamics, nm.SGD) else {}
     return {
-        "dynamics": "SGD" if sgd else "gradient flow",
+        "dynamics": "SGD" if sgd else "gradient flow" if isinstance(first.dynamics, nm.GradientFlow) else "linear",
         **sgd,
         "noise_std": first.model.noise_std,
         "width": [int(experiment.model.width) for experiment in experiments],

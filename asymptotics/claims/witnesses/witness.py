@@ -19,6 +19,8 @@ class Witness:
 
     A `caveat` is a reason to think that the limit is out of reach, so that a disagreement would prove nothing.
 
+    Tolerances are shares of `size`, which is 1 for an exponent. The measured points are `sign` times `y`.
+
     The simulator also gives `dmft_slope`, the same statistic of the DMFT at its own small sizes, and `distance`,
     its largest relative distance from the DMFT there.
     """
@@ -35,6 +37,8 @@ class Witness:
     distance: float | None = None
     note: str = ""
     caveat: str = ""
+    size: float = 1.0
+    sign: float = 1.0
 
 
 def span(values: ArrayLike) -> list[float]:

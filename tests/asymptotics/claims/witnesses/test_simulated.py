@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from asymptotics.claims.witnesses import simulated
+from asymptotics.claims.witnesses.lab import Lab
+from numerics import PowerLaw
 
 SMALLER = {
     "BATCH": 16,
@@ -28,7 +30,7 @@ def smaller():
 
 @pytest.fixture(scope="module")
 def easy_task():
-    return simulated.Simulations(3.5, 1.5, 0)
+    return simulated.Simulations(Lab(PowerLaw(3.5, 1.5), 0))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,10 @@ def test_claims_share_their_runs(easy_task):
 
 
 def test_label_noise_makes_the_infinite_ensemble_overfit(easy_task):
-    clean, noisy = easy_task.measure("cross-monotone"), simulated.Simulations(2, 1.5, 0.5).measure("cross-monotone")
+    clean, noisy = (
+        easy_task.measure("cross-monotone"),
+        simulated.Simulations(Lab(PowerLaw(2, 1.5), 0.5)).measure("cross-monotone"),
+    )
     assert (clean.measured, clean.dmft_slope) == (True, True)
     assert (noisy.measured, noisy.dmft_slope) == (False, False)
     assert noisy.sizes["dynamics"] == "gradient flow"

@@ -17,7 +17,7 @@ def report(request: Request, result: Any, spread: str, flags: Mapping[str, Any],
     columns, spread_columns = _columns(values), _columns(spreads)
     given = request.given | settings
     clock = {"at": request.at} | ({"epoch": request.epochs} if request.epochs else {})
-    remarks = {"warnings": getattr(result, "warnings", ()), "notes": result.notes}
+    remarks = {"warnings": result.warnings, "notes": result.notes}
     with together():
         if flags["csv"]:
             extra = {f"{name}_{spread}": column for name, column in spread_columns.items()}

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,12 +90,14 @@ PlotFile = Annotated[Path | None, Option("--plot", metavar="FILE", help="Also dr
 
 def build_spectrum(a: float | None, b: float | None, modes: float | None, file: Path | None) -> "PowerLaw | Spectrum":
     import numerics as nm
+    from numerics.problem.doubts import SpectrumWarning
 
     if file is None:
         whole: Any = modes  # a float, so that 1e4 and inf can be typed
         return nm.PowerLaw(DEFAULT_A if a is None else a, DEFAULT_B if b is None else b, whole)
     if (a, b, modes) != (None, None, None):
         raise ValueError("--spectrum takes the place of --a, --b and --modes; give one or the other")
+    warnings.simplefilter("ignore", SpectrumWarning)  # the command prints the same lines with its result
     return nm.read_spectrum(file)
 
 

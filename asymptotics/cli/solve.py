@@ -38,7 +38,7 @@ def solve(
     ensemble: options.Ensemble = None,
     epoch_time: options.EpochTime = None,
     rtol: Annotated[float, Option(help="Relative tolerance of every loss.")] = 1e-6,
-    method: Annotated[str, Option(help="The solver: auto, or for SGD circle, contour, march or dense.")] = "auto",
+    method: Annotated[str, Option(help="The solver: auto, or for SGD gram, circle, contour, march or dense.")] = "auto",
     csv: options.CsvFile = None,
     plot: options.PlotFile = None,
     as_json: JsonFlag = False,

@@ -14,6 +14,7 @@ from numerics.planning.plans import Plan, Point
 from numerics.planning.search import LEAST_WIDTH, descend, survey, top_eigenvalue, width_range
 from numerics.planning.shapes import shape_of
 from numerics.planning.training import LEAST_RATE, Training
+from numerics.problem.doubts import doubts
 from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
 from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
@@ -96,7 +97,8 @@ def plan(
     reached = enough.excess <= (1 + within) * unlimited.excess
     cheap = _point(landscape, _cost(landscape, enough), enough) if reached else None
     best = _curve(training, candidates[-1])
-    return Plan(frontier, floor, cheap, (*best.warnings, *_instability(training, frontier[-1])), best.notes)
+    warnings = dict.fromkeys([*best.warnings, *doubts(model, sgd), *_instability(training, frontier[-1])])
+    return Plan(frontier, floor, cheap, tuple(warnings), best.notes)
 
 
 def _training(model: Model, sgd: SGD, flow: bool, schedule: str | None) -> Training:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from numerics.errors import NotConverged
 from numerics.io.progress import track
 from numerics.planning.shapes import LONGEST, stretched
+from numerics.problem.doubts import SpectrumWarning
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
 from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
@@ -38,7 +39,8 @@ def effective_data(model: Model, sgd: SGD, at: ArrayLike) -> float | Floats:
     doubts: dict[float, tuple[str, ...]] = {}  # of the run, and of the first pass tried
 
     def losses(model: Model, sgd: SGD, steps: ArrayLike) -> Floats:
-        curve = solve(model, sgd, steps)
+        with warnings.catch_warnings(action="ignore", category=SpectrumWarning):  # issued once, at the end
+            curve = solve(model, sgd, steps)
         doubts.setdefault(model.data, curve.warnings)
         return curve.test()
 

@@ -14,10 +14,10 @@ from numerics.solving import lowest_flow_loss, onset_time, solve
 from numerics.validation import Floats
 
 SETTLED = 1e-6  # a loss that moves by less than this share when the time doubles is final
-FLAT = 1e-10  # a closer look at losses that differ by less than this share would only sort their rounding
+FLAT = 1e-9  # a closer look at losses that differ by less than this share would only sort their rounding
 STEP_RTOL, CONTINUUM_RTOL = 1e-6, 1e-5
 EVERY_STEP_UNTIL, PER_DECADE = 128, 6
-ALONG_A_SCHEDULE, MOST_EPOCH_ENDS = 16, 256
+ALONG_A_SCHEDULE, MOST_EPOCH_ENDS = 32, 256
 FIRST_EPOCHS = 4  # after these, the first look is only at the ends of epochs
 MOST_ZOOMS, MOST_MINIMA = 24, 3
 EPOCH_PRECISION = 5e-3
@@ -78,11 +78,11 @@ def _along_schedule(sample: Sampler, sgd: SGD) -> Floats:
         return np.arange(last + 1.0)
     epochs = last // sample.epoch
     ends = np.linspace(0, epochs, min(epochs, MOST_EPOCH_ENDS) + 1).round() * sample.epoch
-    even = np.linspace(0, last, ALONG_A_SCHEDULE + 1) if epochs < ALONG_A_SCHEDULE else [last]
+    even = np.linspace(0, last, ALONG_A_SCHEDULE + 1)
     rates = np.resize(sgd.lr, last)
     cooled = 1 + np.flatnonzero((rates[1:-1] <= rates[:-2]) & (rates[1:-1] < rates[2:]))
     coolest = cooled[np.argsort(rates[cooled], kind="stable")[:ALONG_A_SCHEDULE]] + 1
-    return np.concatenate([ends, even, coolest, np.geomspace(1, last, 2 + int(2 * math.log10(last)))])
+    return np.concatenate([ends, even, coolest, sample.spread(1, last)])
 
 
 def _until_it_turns(sample: Sampler) -> tuple[Floats, float]:
@@ -146,26 +146,29 @@ def _contenders(losses: Floats) -> list[int]:
 
 def _zoom(sample: Sampler, table: Floats, best: int) -> tuple[float, float]:
     """The loss and the time at the bottom of one minimum: first the best epoch, then the best time around it."""
-    epoch, points = sample.epoch, 17 if sample.is_random else 49
+    discrete, epoch = isinstance(sample.dynamics, SGD), sample.epoch
     for _ in range(MOST_ZOOMS):
         at, loss = table[:2, best]
         (low, high), sides = table[:2, [max(best - 1, 0), min(best + 1, table.shape[1] - 1)]]
-        discrete = isinstance(sample.dynamics, SGD)
-        if max(at - low, high - at) <= 1 if discrete else high - low <= EPOCH_PRECISION * min(1, max(high, 1e-3)):
+        finest = 1 if discrete else EPOCH_PRECISION / 2 * min(1, max(high, 1e-3))
+        if max(at - low, high - at) <= finest:
             break
         if sides.max() - loss <= FLAT * loss:
             if high - low <= 2 * epoch:
                 break
             low, high = max(at - epoch, 0), at + epoch
-        times = np.linspace(low, high, points)
+        times = np.linspace(low, high, 17 if sample.is_random else 49)
         ends = (np.rint(times / epoch) * epoch).clip(low, high)
-        if high - low > 2 * epoch and np.setdiff1d(ends, [low, at, high]).size:
-            times = ends
-        # A dip is sharp, so if it is the minimum, its two neighbours show that at once.
-        elif discrete and (at % epoch == 0 or at == high):
-            times = np.append(times, np.clip([at - 1, at + 1], low, high))
-        table = sample(np.concatenate([times, ends, [at]]))
-        best = int(table[1].argmin())
+        among_epochs = high - low > 2 * epoch and np.setdiff1d(ends, [low, at, high]).size > 0
+        # A dip is sharp, so it is probed at every scale at once. If nothing near it is lower, it is the minimum.
+        at_dip = discrete and not among_epochs and (at % epoch == 0 or at == high)
+        if at_dip:
+            offsets = 4.0 ** np.arange(math.log(high - low, 4))
+            times = np.concatenate([times, at - offsets, at + offsets]).clip(low, high)
+        table = sample(np.concatenate([ends if among_epochs else times, ends, [at]]))
+        best, before = int(table[1].argmin()), int(np.searchsorted(table[0], at))
+        if at_dip and table[1, before] - table[1, best] <= FLAT * loss:
+            return float(table[1, before]), float(at)
     return float(table[1, best]), float(table[0, best])
 
 

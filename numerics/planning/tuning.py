@@ -1,6 +1,7 @@
 """The best rate, batch and weight decay for a number of examples seen."""
 
 import math
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ from numerics.io.progress import track
 from numerics.planning.shapes import Shape, shape_of
 from numerics.planning.training import LEAST_RATE
 from numerics.planning.trials import Recipe, Trials
+from numerics.problem.doubts import SpectrumWarning
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD
@@ -82,9 +84,10 @@ def tune(
         sgd = replace(sgd, lr=float(np.max(sgd.lr)))
     trials = Trials(model, sgd, examples, chosen, shape_of(schedule, warmup), ensemble)
 
-    best, batch_is_edge = trials.best_at(sgd.batch), False
-    if "batch" in chosen:
-        best, batch_is_edge = _best_batch(trials, best)
+    with warnings.catch_warnings(action="ignore", category=SpectrumWarning):  # about runs that are only tried
+        best, batch_is_edge = trials.best_at(sgd.batch), False
+        if "batch" in chosen:
+            best, batch_is_edge = _best_batch(trials, best)
     if math.isinf(trials.score(best)):
         remedy = "lower lr, or add it to over" if "lr" not in chosen else "lower momentum or raise batch"
         raise Diverged(f"SGD is unstable at every setting tried; {remedy}")

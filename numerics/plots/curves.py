@@ -100,8 +100,6 @@ def loss(
     elif stop:
         for line in lines:
             _star(ax, line, _lowest(line))
-    if not np.isfinite(np.concatenate([line.get_ydata() for line in ax.lines])).any():
-        ax.set_ylim(1e-16, 1)  # the loss is 0 throughout, which a log axis cannot place
     # A panel that holds two kinds of loss is labelled with neither.
     ylabel = rf"{which} loss $\mathcal{{L}}$"
     xlabel = TIME_LABELS["epoch" if epochs else family[0].curve.unit]
@@ -166,6 +164,8 @@ def _draw(ax: "Axes", series: _Series, shown: np.ndarray, length: int, style: di
     (line,) = ax.plot(times, value, label=None if explained else series.label, linewidth=1.4, **style)
     low, high = np.maximum(value - error, value / 10), value + error
     ax.fill_between(times, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+    if not np.isfinite(ax.dataLim.bounds).all():  # the loss is 0 throughout, and a log axis needs some range
+        ax.update_datalim([(times[0], 0.1), (times[-1], 1)])
     _drawn[line] = series
     return line
 

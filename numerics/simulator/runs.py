@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -91,12 +92,13 @@ def standard_error(samples: Floats) -> Floats:
 class Means(Tabular):
     """Mean losses at the times `at`, read like a solver's curve. `stderr` and `samples` have the same three methods.
 
-    `model` and `dynamics` are what was simulated, and `notes` say what was done with the request, such as dropping a
-    short batch.
+    `model` and `dynamics` are what was simulated. `warnings` say where that may not describe measured data, and `notes`
+    what was done with the request, such as dropping a short batch.
     """
 
     at: np.ndarray
     samples: PairSamples | AveragedSamples
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     model: Model | None = field(default=None, kw_only=True)
     dynamics: Dynamics | None = field(default=None, kw_only=True)
@@ -126,8 +128,9 @@ class Means(Tabular):
     def _sheet(self) -> Sheet:
         columns = [self.at, self.test(), self.stderr.test(), self.train(), self.minibatch()]
         header = (self.unit, "test", "stderr", "train", "minibatch")
+        remarks = [*self.notes, *(f"warning: {warning}" for warning in self.warnings)]
         title = f"{type(self).__name__} (mean of {len(self.samples.minibatch())} trials)"
-        return Sheet(title, header, np.column_stack(columns).tolist(), self.notes)
+        return Sheet(title, header, np.column_stack(columns).tolist(), remarks)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,8 +147,10 @@ class Runs(Means):
         notes: tuple[str, ...] = (),
         model: Model | None = None,
         dynamics: Dynamics | None = None,
+        warnings: tuple[str, ...] = (),
     ) -> "Runs":
         """`rows` is rows × trials × times, in the order of `Experiment.run`."""
         tests, trains = np.split(rows[5:], 2)
-        averaged = Means(at, AveragedSamples(tests, trains, rows[4]), notes=notes, model=model, dynamics=dynamics)
-        return cls(at, PairSamples(rows[:5], len(tests)), averaged, notes=notes, model=model, dynamics=dynamics)
+        about: dict[str, Any] = {"warnings": warnings, "notes": notes, "model": model, "dynamics": dynamics}
+        averaged = Means(at, AveragedSamples(tests, trains, rows[4]), **about)
+        return cls(at, PairSamples(rows[:5], len(tests)), averaged, **about)

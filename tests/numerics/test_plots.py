@@ -149,3 +149,25 @@ def test_a_legend_leaves_a_crowded_panel(tmp_path, crowded):
     assert legend(ax) == ["rising"]
     assert box.overlaps(ax.bbox) == (crowded == "never")
     assert figure.bbox.contains(*box.min)
+
+
+def test_theory_and_runs_of_one_setting_share_a_colour_whatever_their_labels_and_order():
+    def sgd(schedule):
+        return nm.SGD(schedule(0.3, 8), 4)
+
+    _, (ax,) = plots.panels()
+    for schedule in (nm.schedules.cosine, nm.schedules.linear):
+        plots.loss(nm.solve(MODEL, sgd(schedule), [4, 8]), label="theory", epochs=True, ax=ax)
+    for schedule in (nm.schedules.linear, nm.schedules.cosine):
+        plots.loss(nm.simulate(MODEL, sgd(schedule), [4, 8], trials=2), label="runs", epochs=True, ax=ax)
+    assert colors(ax) == [plots.PALETTE[index] for index in (0, 1, 1, 0)]
+    assert [line.get_xdata().tolist() for line in ax.lines] == [[1, 2]] * 4
+    assert ax.get_xlabel().startswith("epochs")
+
+
+def test_a_loss_of_zero_gives_an_empty_panel(tmp_path):
+    plots.save(
+        plots.loss(nm.solve(nm.Model(nm.PowerLaw(2, 1.5, 3), 16, 16), nm.GradientFlow(), [1e8, 1e9])),
+        tmp_path / "a.png",
+    )
+    assert (tmp_path / "a.png").exists()

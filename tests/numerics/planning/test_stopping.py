@@ -102,3 +102,37 @@ def test_continuum_sgd_stops_at_the_best_time():
 def test_a_stop_past_the_last_step_that_can_be_counted_is_refused():
     with pytest.raises(nm.NotConverged, match="GradientFlow"):
         nm.best_stop(nm.Model(TASK, 1e14, 1e14), nm.SGD(0.1, 32, order="reshuffle"))
+
+
+@pytest.mark.parametrize(
+    ("model", "sgd", "ensemble"),
+    [
+        (nm.Model(TASK, 1024, 1024), nm.SGD(0.1, 32, order="reshuffle"), 1),
+        (nm.Model(TASK, 128, 128), nm.SGD(0.3, 16, order="reshuffle", shared_order=False), 4),
+        (nm.Model(TASK, 4096, 4096), nm.SGD(0.1, 32, order="resample"), 1),
+        (nm.Model(TASK, 300, 1000, 0.3), nm.SGD(0.5, 8, order="reshuffle", average=0.99), 1),
+        (nm.Model(TASK, inf, inf, 0.5), nm.SGD(0.5, 8), 1),  # the noise builds up more slowly than the bias falls
+    ],
+)
+def test_no_step_of_a_long_random_run_beats_its_best_stop(model, sgd, ensemble):
+    stop = nm.best_stop(model, sgd, ensemble)
+    near = [stop.at + offset for offset in (0, -125, -32, -5, 5, 32, 125)]
+    losses = nm.solve(model, sgd, [*near, *np.geomspace(1, 100 * stop.at, 15)]).test(ensemble)
+    assert stop.loss == pytest.approx(losses[0], rel=1e-6)
+    assert stop.loss < losses.min() * (1 + 1e-6)
+
+
+def test_a_schedule_that_restarts_stops_where_it_has_cooled():
+    sgd = nm.SGD(np.tile(nm.schedules.cosine(0.8, 70), 5), 4, order="resample")
+    model = nm.Model(TASK, 64, 64, 0.5)
+    stop, losses = nm.best_stop(model, sgd), nm.solve(model, sgd, np.arange(351)).test()
+    assert stop.at == losses.argmin() < 350
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_one_pass_that_falls_for_ever_ends_at_the_floor_of_its_noise(noise):
+    rates = 0.5 * np.arange(1.0, 1e6) ** -2
+    gain = (np.sum(rates / (2 - rates)) + 0.25e-6) / 8
+    stop = nm.best_stop(nm.Model(nm.PowerLaw(1.5, 2), inf, inf, noise), nm.SGD(0.5, 8))
+    assert (stop.at, stop.loss) == (inf, pytest.approx(noise**2 / (1 - gain), rel=1e-5))
+    assert "never turns up" in repr(stop)

@@ -8,8 +8,8 @@ import numpy as np
 from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable
-from numerics.dmft.random_order.losses import gram_curve, request_for
-from numerics.dmft.random_order.run import Request, is_stream
+from numerics.dmft.random_order.losses import gram_curve, course_for
+from numerics.dmft.random_order.run import Course, is_stream
 from numerics.dmft.random_order.small_batch import small_batch_warnings
 from numerics.dmft.stable_rates import require_stable, require_stable_cycle
 from numerics.dmft.tolerance import Tolerance
@@ -28,16 +28,16 @@ def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: st
     """The losses after `steps` updates. docs/solvers.md describes the methods."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)} for SGD; got {method!r}")
-    request, tolerance = request_for(model, sgd, int(steps.max()), rtol), Tolerance.of(model, rtol)
+    course, tolerance = course_for(model, sgd, int(steps.max()), rtol), Tolerance.of(model, rtol)
     if method == "auto":
-        curve = _automatic(request, steps, tolerance)
+        curve = _automatic(course, steps, tolerance)
     elif method == "gram":
-        curve = _on_gram(request, steps, tolerance)
+        curve = _on_gram(course, steps, tolerance)
     elif method in ("circle", "contour"):
-        curve = _on_cycle(request, steps, tolerance, method)
+        curve = _on_cycle(course, steps, tolerance, method)
     else:
-        curve = _on_matrices(request, steps, tolerance, method)
-    return replace(curve, warnings=small_batch_warnings(request, curve), notes=dropped_batch(model, sgd))
+        curve = _on_matrices(course, steps, tolerance, method)
+    return replace(curve, warnings=small_batch_warnings(course, curve), notes=dropped_batch(model, sgd))
 
 
 def is_marched(model: Model, sgd: SGD) -> bool:
@@ -46,55 +46,55 @@ def is_marched(model: Model, sgd: SGD) -> bool:
     return sgd.order == "fixed" and not is_stream(model, sgd) and not (constant and is_plain(sgd))
 
 
-def _automatic(request: Request, steps: np.ndarray, tolerance: Tolerance) -> Curve:
-    model, sgd, last = request.model, request.sgd, request.last
-    steady, random = _steady_cycle(request), _is_random(request)
+def _automatic(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve:
+    model, sgd, last = course.model, course.sgd, course.last
+    steady, random = _steady_cycle(course), _is_random(course)
     if steady and (not random or last <= ALWAYS_CIRCLE or model.data == sgd.batch):
         # A run that only begins like a fixed order at a constant rate need not be unstable where that is.
         goes_on_alike = not is_marched(model, sgd) and _is_constant(sgd) and not random
         if goes_on_alike or is_stable(Cycle.of(model, steady)) or not (random or last <= MOST_STEPS):
-            return _on_cycle(request, steps, tolerance, "auto")
+            return _on_cycle(course, steps, tolerance, "auto")
     if not random:
-        return _on_matrices(request, steps, tolerance, "march")
+        return _on_matrices(course, steps, tolerance, "march")
     if last > MOST_STEPS:
-        return _on_gram(request, steps, tolerance)
+        return _on_gram(course, steps, tolerance)
     if _is_constant(sgd) and (sgd.order != "reshuffle" or is_stream(model, sgd)):
         require_stable(model, sgd, last)
     # The march follows a growing loss step by step, and keeps smaller errors on a loss that falls to zero.
-    marched = partial(_on_matrices, request, steps, tolerance, "march")
+    marched = partial(_on_matrices, course, steps, tolerance, "march")
     try:
-        return gram_curve(request, steps, tolerance, marched)
+        return gram_curve(course, steps, tolerance, marched)
     except (Diverged, NotConverged, ValueError):
         return marched()
 
 
-def _on_gram(request: Request, steps: np.ndarray, tolerance: Tolerance) -> Curve:
-    if not _is_random(request):
+def _on_gram(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve:
+    if not _is_random(course):
         raise ValueError('method "gram" needs order="reshuffle" or "resample", or at most one epoch; use method="auto"')
-    if _is_constant(request.sgd):
-        require_stable(request.model, request.sgd, request.last)
-    return gram_curve(request, steps, tolerance)
+    if _is_constant(course.sgd):
+        require_stable(course.model, course.sgd, course.last)
+    return gram_curve(course, steps, tolerance)
 
 
-def _on_cycle(request: Request, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
-    if (steady := _steady_cycle(request)) is None:
+def _on_cycle(course: Course, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
+    if (steady := _steady_cycle(course)) is None:
         raise ValueError(
             f'method "{method}" needs order="fixed", one constant lr and momentum, and no nesterov, coupled_decay or '
             'average; use method="auto"'
         )
-    cycle = Cycle.of(request.model, steady)
+    cycle = Cycle.of(course.model, steady)
     epochs, places = np.divmod(steps, cycle.period)
     require_affordable(cycle, epochs.astype(float), places, method)
-    require_stable_cycle(request.model, steady)
+    require_stable_cycle(course.model, steady)
     method, losses, error = solve_cycle(cycle, epochs.astype(float), places, tolerance, method)
-    return tolerance.curve(*with_unused_examples(request.model, steady, losses, error), steps, method, "step")
+    return tolerance.curve(*with_unused_examples(course.model, steady, losses, error), steps, method, "step")
 
 
-def _on_matrices(request: Request, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
+def _on_matrices(course: Course, steps: np.ndarray, tolerance: Tolerance, method: str) -> Curve:
     if method == "dense":
-        losses, error = dense_losses(request.model, request.sgd, request.last)
+        losses, error = dense_losses(course.model, course.sgd, course.last)
     else:
-        marched = march(request.model, request.sgd, request.last, tolerance)
+        marched = march(course.model, course.sgd, course.last, tolerance)
         losses, error = marched.losses, marched.error
     return tolerance.curve(losses[:, steps], error[:, steps], steps, method, "step")
 
@@ -103,19 +103,19 @@ def _is_constant(sgd: SGD) -> bool:
     return np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
 
 
-def _is_random(request: Request) -> bool:
+def _is_random(course: Course) -> bool:
     """Whether no batch comes back as a batch. In its first epoch a fixed order is as random as any."""
-    model, sgd = request.model, request.sgd
-    return sgd.order != "fixed" or is_stream(model, sgd) or request.last <= steps_per_epoch(model, sgd)
+    model, sgd = course.model, course.sgd
+    return sgd.order != "fixed" or is_stream(model, sgd) or course.last <= steps_per_epoch(model, sgd)
 
 
-def _steady_cycle(request: Request) -> SGD | None:
+def _steady_cycle(course: Course) -> SGD | None:
     """The fixed-order recipe at a constant rate that has the same losses up to the last step, if there is one."""
-    model, sgd = request.model, request.sgd
-    first_epoch = sgd.order == "reshuffle" and request.last < steps_per_epoch(model, sgd)
+    model, sgd = course.model, course.sgd
+    first_epoch = sgd.order == "reshuffle" and course.last < steps_per_epoch(model, sgd)
     if not (sgd.order == "fixed" or model.data == sgd.batch or (first_epoch and not model.data % sgd.batch)):
         return None
-    rates, momenta = request.schedule.values
+    rates, momenta = course.schedule.values
     if np.ptp(rates) or np.ptp(momenta) or not rates[0] or np.isinf(model.data):
         return None
     steady = replace(sgd, lr=rates[0], momentum=momenta[0], order="fixed")

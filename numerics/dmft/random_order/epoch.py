@@ -40,7 +40,7 @@ class Epoch:
         self.h = _resolved(fresh.x, self.theta, self.bounds, self.theta, triangular=True)
         self_effect = np.tensordot(fresh.on_nodes(fresh.learnt), self.h, 1)
         # G_x = (I + xUΘ)⁻¹U, so that the nodes share all but a factor x.
-        restored = self_effect / run.request.model.data
+        restored = self_effect / run.course.model.data
         restored = _resolved(-np.ones(1), restored, self.bounds, np.eye(points), triangular=True)[0]
         theta = restored @ self.theta
         forces = _resolved(run.x, theta, self.bounds, restored @ np.column_stack([np.ones(points), self.omega]))

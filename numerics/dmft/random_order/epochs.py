@@ -40,7 +40,7 @@ class EpochMap:
 
     def __init__(self, run: Run, fresh: Gram, start: int, end: int, *, whole: bool = True, read: bool = True) -> None:
         self.run = run
-        grid = run.grid if read else replace(run.grid, growth=2)
+        grid = replace(run.grid, read=read)
         self.epoch = Epoch(run, fresh, grid.spans(start, end, both_ends=whole and run.noisy))
 
     @cached_property
@@ -159,9 +159,9 @@ class EpochMap:
 
 def reshuffled(run: Run, steps: np.ndarray) -> Floats:
     """Rows of test less σ², train and minibatch loss, at ascending steps."""
-    request, size = run.request, run.optimiser.size
-    period = min(steps_per_epoch(request.model, request.sgd), request.last + 1)
-    fresh = request.gram(one_pass(request.model), period, run.resolution.tolerance)
+    course, size = run.course, run.optimiser.size
+    period = min(steps_per_epoch(course.model, course.sgd), course.last + 1)
+    fresh = course.gram(one_pass(course.model), period, run.resolution.tolerance)
     epochs, places = np.divmod(steps, period)
     state = State(np.zeros((run.x.size, size, 1)), np.zeros((run.test_noise.size, size**2, 1)))
     losses = np.empty((3, steps.size))
@@ -186,7 +186,7 @@ def reshuffled(run: Run, steps: np.ndarray) -> Floats:
             record(epoch, next(states), step_map)
         state = next(states)
     record(int(epochs[-1]), state, None)
-    if request.sgd.order == "fixed" and step_map is not None:
+    if course.sgd.order == "fixed" and step_map is not None:
         losses[2, -1] = _first_batch_again(run, step_map.epoch, state)
     return losses
 
@@ -195,7 +195,7 @@ def _stretches(run: Run, period: int, epochs: int) -> list[tuple[int, int]]:
     """The first and the end of each stretch of epochs that are all the same map."""
     stretches, first = [], 0
     while first < epochs:
-        piece = run.request.schedule.between(first * period, first * period + 1)[0]
+        piece = run.course.schedule.between(first * period, first * period + 1)[0]
         end = max(first + 1, min(piece.end // period, epochs)) if piece.constant else first + 1
         stretches.append((first, end))
         first = end
@@ -204,9 +204,9 @@ def _stretches(run: Run, period: int, epochs: int) -> list[tuple[int, int]]:
 
 def _first_batch_again(run: Run, epoch: Epoch, state: State) -> float:
     """The minibatch loss after one epoch in a fixed order: a fresh residual, less the effect of its visit at step 0."""
-    effect = epoch.effect_of_first_step() / run.request.sgd.batch
+    effect = epoch.effect_of_first_step() / run.course.sgd.batch
     residual = 1 - run.x * state.mean[:, 0, 0] - effect
-    noise = run.test_noise @ state.covariance[:, 0, 0] + (1 - effect) ** 2 * run.request.model.noise_std**2
+    noise = run.test_noise @ state.covariance[:, 0, 0] + (1 - effect) ** 2 * run.course.model.noise_std**2
     return float(residual @ run.test @ residual + noise)
 
 

@@ -34,25 +34,27 @@ def log_multipliers(drift: Floats) -> Complexes:
     return np.where(np.abs(changes) < 1e-8, changes, np.log(1 + changes + 1e-300))
 
 
-def panel_length(logs: Complexes, age: int, order: int, growth: int = 1) -> int:
-    """The longest panel, up to `growth`·`age`, that follows every mode that has rung or grown for `age` steps."""
+def panel_length(logs: Complexes, age: int, order: int, *, read: bool = True) -> int:
+    """The longest panel that follows every mode which has faded, rung or grown for `age` steps.
+
+    A panel is far more accurate at its end than inside, so it can be longer if it is not to be `read` inside.
+    """
+    if read:  # a loss is a square, and rings twice as fast as its modes
+        logs = np.append(logs, 2 * logs)
     speed = np.hypot(logs.imag, logs.real.clip(0)) + 1e-100
     faded = np.exp((-logs.real * age / order).clip(0, 50))
-    return max(order, int(min(growth * age, RADIANS_A_POINT * order / (speed / faded).max())))
+    return max(order, int(min(age if read else 2 * age, RADIANS_A_POINT * order / (speed / faded).max())))
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`edge` is the largest eigenvalue that the steps feel, and `order` the number of points in a panel.
-
-    With `growth` = 2 the panels lengthen faster, which is accurate enough where only their ends are read.
-    """
+    """`edge` is the largest eigenvalue that the steps feel, and `order` the number of points in a panel."""
 
     optimiser: Optimiser
     schedule: Schedule
     edge: float
     order: int
-    growth: int = 1
+    read: bool = True
 
     def spans(self, start: int, end: int, *, both_ends: bool = False) -> Iterator[Span]:
         """Panels over the steps from `start` up to `end`. With `both_ends` they also shrink towards the end."""
@@ -65,7 +67,7 @@ class Grid:
                 span = self._span(
                     piece,
                     step,
-                    min(room, panel_length(logs, step - max(start, piece.settled), self.order, self.growth)),
+                    min(room, panel_length(logs, step - max(start, piece.settled), self.order, read=self.read)),
                 )
                 log_growth = max(0.0, log_growth + span.panel.length * logs.real.max())
                 if log_growth > LARGEST_LOG_GROWTH:
@@ -84,7 +86,9 @@ class Grid:
         """Edges that mirror those after a start, as far back as the middle."""
         stops = [end]
         while (left := end - stops[-1]) < (end - start) / 2:
-            stops.append(stops[-1] - min(panel_length(self._logs(stops[-1] - 1), left, self.order, 2), end - start))
+            stops.append(
+                stops[-1] - min(panel_length(self._logs(stops[-1] - 1), left, self.order, read=False), end - start)
+            )
         return [stop for stop in reversed(stops) if stop == end or stop > start + (end - start) / 3]
 
     def _span(self, piece: SchedulePiece, step: int, length: int) -> Span:

@@ -10,7 +10,7 @@ import numpy as np
 from numerics.dmft.limits import require_finite
 from numerics.dmft.random_order.epochs import reshuffled
 from numerics.dmft.random_order.pieces import Schedule
-from numerics.dmft.random_order.run import Request, Resolution, Run
+from numerics.dmft.random_order.run import Course, Resolution, Run
 from numerics.dmft.random_order.stream import streamed
 from numerics.dmft.tolerance import Tolerance
 from numerics.errors import NotConverged
@@ -42,22 +42,22 @@ AT_ENDS = (
 SCHEDULE_SHARE = 0.02
 
 
-def request_for(model: Model, sgd: SGD, last: int, rtol: float) -> Request:
-    return Request(model, sgd, Schedule(sgd, last, max(SCHEDULE_SHARE * min(rtol, 1e-3), 1e-13)), last)
+def course_for(model: Model, sgd: SGD, last: int, rtol: float) -> Course:
+    return Course(model, sgd, Schedule(sgd, last, max(SCHEDULE_SHARE * min(rtol, 1e-3), 1e-13)), last)
 
 
 def gram_curve(
-    request: Request, steps: np.ndarray, tolerance: Tolerance, fallback: Callable[[], Curve] | None = None
+    course: Course, steps: np.ndarray, tolerance: Tolerance, fallback: Callable[[], Curve] | None = None
 ) -> Curve:
     """One member's losses now, and an ensemble's when they are first asked for, from `fallback` if these fail."""
-    refinement = Refinement(request, steps, tolerance, fallback)
+    refinement = Refinement(course, steps, tolerance, fallback)
     curve = tolerance.curve(*refinement.own, steps, "gram", "step")
     return with_deferred_cross(curve, refinement.with_cross)
 
 
 @dataclass(frozen=True, eq=False)
 class Refinement:
-    request: Request
+    course: Course
     steps: np.ndarray
     tolerance: Tolerance
     fallback: Callable[[], Curve] | None
@@ -68,7 +68,7 @@ class Refinement:
         return self._refined(np.zeros((2, 5, self.steps.size)), cross=False)
 
     def with_cross(self) -> Curve:
-        model, sgd = self.request.model, self.request.sgd
+        model, sgd = self.course.model, self.course.sgd
         alike = math.isinf(model.width) and (model.shared_noise or not model.noise_std)
         try:
             found = self.own if alike and sgd.shared_order else self._refined(np.array(self.own), cross=True)
@@ -90,7 +90,7 @@ class Refinement:
             scale = self.tolerance.scale(losses)[rows]
             change = np.abs(fine - coarse) / np.maximum(scale[:, None], np.abs(fine))
             # Two resolutions can cross by accident, so no error is put below a share of those at nearby steps.
-            least = np.maximum(change.max(axis=(0, 1)) / 5, usual + self.request.schedule.misfit)
+            least = np.maximum(change.max(axis=(0, 1)) / 5, usual + self.course.schedule.misfit)
             error[rows], coarse = np.maximum(change[:, 0], least) * scale, fine
             if self.tolerance.met(losses, error).all():
                 break
@@ -104,19 +104,19 @@ class Refinement:
         if not epochs.any():
             nearby.pop()
         ascending, place = np.unique([self.steps, *nearby], return_inverse=True)
-        method = streamed if self.request.is_stream else reshuffled
-        losses = method(Run(self.request, resolution, cross=cross), ascending)[:, place.reshape(-1, self.steps.size)]
+        method = streamed if self.course.is_stream else reshuffled
+        losses = method(Run(self.course, resolution, cross=cross), ascending)[:, place.reshape(-1, self.steps.size)]
         require_finite(losses)
-        losses[0] += self.request.model.noise_std**2
+        losses[0] += self.course.model.noise_std**2
         return losses
 
     @property
     def _period(self) -> int:
-        whole = self.request.last + 1
-        return whole if self.request.is_stream else min(steps_per_epoch(self.request.model, self.request.sgd), whole)
+        whole = self.course.last + 1
+        return whole if self.course.is_stream else min(steps_per_epoch(self.course.model, self.course.sgd), whole)
 
     @property
     def _only_at_ends(self) -> bool:
         """Whether every step asked for ends an epoch that is solved on its own."""
-        constant = (piece.end - piece.start for piece in self.request.schedule.pieces if piece.constant)
+        constant = (piece.end - piece.start for piece in self.course.schedule.pieces if piece.constant)
         return max(constant, default=0) <= 20 * self._period and not (self.steps % self._period).any()

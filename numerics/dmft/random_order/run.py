@@ -32,7 +32,7 @@ class Resolution:
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class Course:
     """All that the resolutions of one request share. `last` is the last step asked for."""
 
     model: Model
@@ -87,12 +87,12 @@ class Run:
     `test` and `train` weigh products of mean residuals, and the two `noise` weights the covariances of w.
     """
 
-    def __init__(self, request: Request, resolution: Resolution, *, cross: bool) -> None:
-        model, sgd = request.model, request.sgd
-        self.request, self.resolution, self.cross = request, resolution, cross
-        self.optimiser = request.optimiser
-        self.grid = Grid(self.optimiser, request.schedule, request.stiffest, resolution.order)
-        self.gram = request.gram(model, request.last, resolution.tolerance)
+    def __init__(self, course: Course, resolution: Resolution, *, cross: bool) -> None:
+        model, sgd = course.model, course.sgd
+        self.course, self.resolution, self.cross = course, resolution, cross
+        self.optimiser = course.optimiser
+        self.grid = Grid(self.optimiser, course.schedule, course.stiffest, resolution.order)
+        self.gram = course.gram(model, course.last, resolution.tolerance)
         self.x = self.gram.x
         self.test, self.train = self.gram.labels(cross=cross)
         # At infinite width the members differ in their labels at most, so each eigenvalue has one noise for all.
@@ -105,7 +105,7 @@ class Run:
 
     def per_batch(self, gram: Gram, transform: Complexes, pairs: NodePairs) -> Floats:
         weights = gram.on_diagonal(transform) if pairs.diagonal else gram.on_pairs(transform)
-        return pairs.listed(weights) / self.request.sgd.batch
+        return pairs.listed(weights) / self.course.sgd.batch
 
     def mean_losses(self, weights: Floats, reported: Floats) -> Floats:
         """Rows of test less σ², train and minibatch loss, without the noise. The arguments are w and w̄."""

@@ -27,7 +27,7 @@ class Scatter:
     def __init__(self, epoch: Epoch) -> None:
         self.epoch, self.run, fresh = epoch, epoch.run, epoch.fresh
         self.size, points = self.run.optimiser.size, epoch.counts.size
-        self.per_example = 1 / self.run.request.model.data
+        self.per_example = 1 / self.run.course.model.data
         self.from_state = _by_state(epoch.from_state)
         self.basis = _basis(np.vstack([epoch.from_labels, self.from_state]), self.run.resolution.tolerance).T
         self.from_state = self.from_state @ self.basis
@@ -133,10 +133,10 @@ class Scatter:
         def difference(gram: Gram) -> Complexes:
             return transform(gram) - gram.noise(cross=cross)[0]
 
-        fresh, request = self.epoch.fresh, self.run.request
+        fresh, course = self.epoch.fresh, self.run.course
         share = np.abs(difference(fresh).diagonal() / fresh.noise()[0].diagonal()).max()
         tolerance = min(self.run.resolution.tolerance / (share + 1e-300), 0.1)
-        gram = request.gram(one_pass(request.model), self.epoch.counts.sum(), tolerance)
+        gram = course.gram(one_pass(course.model), self.epoch.counts.sum(), tolerance)
         return self._gains(gram, difference(gram), diagonal=False)
 
     def _gains(self, gram: Gram, transform: Complexes, *, diagonal: bool) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from numerics.dmft.quadrature import nodes
 from numerics.dmft.random_order.grid import Grid, Span
 from numerics.dmft.random_order.moments import Moments, NodePairs, stationary_variance
 from numerics.dmft.random_order.optimiser import Optimiser
-from numerics.dmft.random_order.run import Request
+from numerics.dmft.random_order.run import Course
 from numerics.dmft.random_order.stability import unit_gain
 from numerics.dmft.random_order.stream import mean_path
 from numerics.errors import Diverged
@@ -48,50 +48,48 @@ def _exact_gains(model: Model, sgd: SGD, rate: float, momentum: float) -> tuple[
     return (float(rule.multiplicity @ (own / (1 - own))[:-1]) if own.max() < 1 else math.inf), float(own[-1])
 
 
-def small_batch_warnings(request: Request, curve: Curve) -> tuple[str, ...]:
-    model, sgd = request.model, request.sgd
-    if model.data == sgd.batch or not request.last:
+def small_batch_warnings(course: Course, curve: Curve) -> tuple[str, ...]:
+    model, sgd = course.model, course.sgd
+    if model.data == sgd.batch or not course.last:
         return ()
-    rates, momenta = request.schedule.values
+    rates, momenta = course.schedule.values
     hottest = int(np.argmax(rates / (1 - momenta)))
-    gain, top_share = _exact_gains(model, sgd, request.rate, float(momenta[hottest]))
+    gain, top_share = _exact_gains(model, sgd, course.rate, float(momenta[hottest]))
     if gain < 1 and LARGEST_DECAY * top_share < LARGEST_SHARE * (1 - gain):
         return ()
     remedy = "raise batch, lower lr or use simulate"
     start = f"at batch = {sgd.batch} the theory leaves out a term of order 1/batch"
     try:
-        shares = _dropped_shares(request, curve)
+        shares = _dropped_shares(course, curve)
     except Diverged:
         shares = np.full(curve.at.size, math.inf)
     worst = int(shares.argmax())
     if shares[worst] <= LARGEST_SHARE:
         return ()
     if gain >= 1 and not shares[worst] < 1:
-        return (f"{start}, which makes lr = {request.rate:g} unstable: the true mean loss is far larger; {remedy}",)
+        return (f"{start}, which makes lr = {course.rate:g} unstable: the true mean loss is far larger; {remedy}",)
     return (f"{start}, which raises the loss by about {shares[worst]:.1%} at step {curve.at[worst]}; {remedy}",)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _dropped_shares(request: Request, curve: Curve) -> Floats:
+def _dropped_shares(course: Course, curve: Curve) -> Floats:
     """A finite width or data set raises the loss much as label noise does, so the pass takes the noise that matches."""
     steps, place = np.unique(curve.at, return_inverse=True)
-    (signal, per_noise), (exact_signal, exact_per_noise) = _one_pass_losses(request, steps)[:, :, place]
+    (signal, per_noise), (exact_signal, exact_per_noise) = _one_pass_losses(course, steps)[:, :, place]
     noise = np.maximum(curve.minibatch() - signal, 0) / per_noise
     dropped = exact_signal - signal + noise * (exact_per_noise - per_noise)
-    shares = dropped / np.maximum(
-        np.maximum(curve.test(), curve.minibatch()), 1e-11 * request.rule.target.weights.sum()
-    )
+    shares = dropped / np.maximum(np.maximum(curve.test(), curve.minibatch()), 1e-11 * course.rule.target.weights.sum())
     return np.nan_to_num(shares, nan=math.inf, posinf=math.inf)
 
 
-def _one_pass_losses(request: Request, steps: np.ndarray) -> Floats:
+def _one_pass_losses(course: Course, steps: np.ndarray) -> Floats:
     """Without and with the term (first axis), the loss from the target and from unit label noise (second axis)."""
-    sgd, top = replace(request.sgd, average=0.0), top_eigenvalue(request.model.spectrum)
-    reach = request.rate * request.last / (1 - np.max(sgd.momentum))
-    rule = request.rule.compressed(8 + 2 * round(math.log1p(reach * top)), reach)
+    sgd, top = replace(course.sgd, average=0.0), top_eigenvalue(course.model.spectrum)
+    reach = course.rate * course.last / (1 - np.max(sgd.momentum))
+    rule = course.rule.compressed(8 + 2 * round(math.log1p(reach * top)), reach)
     passes = [_Pass(rule, sgd, exact) for exact in (False, True)]
     losses = np.empty((2, 2, steps.size))
-    for span in Grid(Optimiser(sgd), request.schedule, top, ORDER).spans(0, request.last + 1):
+    for span in Grid(Optimiser(sgd), course.schedule, top, ORDER).spans(0, course.last + 1):
         values = np.array([item.advance(span) for item in passes])
         asked = slice(*np.searchsorted(steps, [span.start, span.start + span.panel.length]))
         losses[..., asked] = values @ span.panel.interpolation(steps[asked] - span.start).T

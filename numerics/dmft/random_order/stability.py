@@ -12,9 +12,9 @@ import numpy as np
 
 from numerics.dmft.gram.weights import one_pass
 from numerics.dmft.random_order.epochs import EpochMap
-from numerics.dmft.random_order.losses import request_for
+from numerics.dmft.random_order.losses import course_for
 from numerics.dmft.random_order.moments import stationary_variance
-from numerics.dmft.random_order.run import Request, Resolution, Run, is_stream
+from numerics.dmft.random_order.run import Course, Resolution, Run, is_stream
 from numerics.errors import Diverged
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, steps_per_epoch
@@ -28,7 +28,7 @@ RESOLUTION = Resolution(6, 1e-4)
 
 
 def is_stable(model: Model, sgd: SGD) -> bool:
-    return _surely_stable(_request(model, sgd, HORIZON)) or _loop_gain(model, sgd) < 1
+    return _surely_stable(_course(model, sgd, HORIZON)) or _loop_gain(model, sgd) < 1
 
 
 def threshold(model: Model, sgd: SGD, ceiling: float) -> float:
@@ -55,41 +55,41 @@ def unit_gain(gain: Callable[[float], float], low: float, high: float) -> float:
     return float(brentq(margin, low, high, xtol=1e-300, rtol=PRECISION / 4))
 
 
-def _request(model: Model, sgd: SGD, steps: int) -> Request:
-    return request_for(model, replace(sgd, average=0.0), steps, 1.0)
+def _course(model: Model, sgd: SGD, steps: int) -> Course:
+    return course_for(model, replace(sgd, average=0.0), steps, 1.0)
 
 
 def _mean_limit(model: Model, sgd: SGD) -> float:
     # The edge is sharper on a rule that keeps the top modes one by one, which a rule for a large rate does.
     rate = float(sgd.lr)
     for _ in range(2):
-        rate = _request(model, replace(sgd, lr=rate), 4).largest_rate
+        rate = _course(model, replace(sgd, lr=rate), 4).largest_rate
     return rate
 
 
-def _surely_stable(request: Request) -> bool:
+def _surely_stable(course: Course) -> bool:
     """The gain sums x·g(x) over a spectrum whose x add up to the trace, so the largest x·g(x) bounds it."""
-    sgd, optimiser = request.sgd, request.optimiser
-    if not request.is_stream or sgd.lr > 0.9 * request.largest_rate:
+    sgd, optimiser = course.sgd, course.optimiser
+    if not course.is_stream or sgd.lr > 0.9 * course.largest_rate:
         return False
-    x = request.edge * 0.5 ** np.arange(12.0)
+    x = course.edge * 0.5 ** np.arange(12.0)
     variances = stationary_variance(optimiser.frozen(float(sgd.lr), float(sgd.momentum)), x, 0.0)
-    return bool((x * variances).max() * request.rule.trace.weights.sum() < 0.9 * sgd.batch)
+    return bool((x * variances).max() * course.rule.trace.weights.sum() < 0.9 * sgd.batch)
 
 
 def _loop_gain(model: Model, sgd: SGD) -> float:
     period = 1 if is_stream(model, sgd) else steps_per_epoch(model, sgd)
     if period > LONG_EPOCH:
         return _loop_gain(one_pass(model), sgd)
-    request = _request(model, sgd, HORIZON if is_stream(model, sgd) else period * HORIZON_IN_EPOCHS)
-    if sgd.lr >= request.largest_rate:
+    course = _course(model, sgd, HORIZON if is_stream(model, sgd) else period * HORIZON_IN_EPOCHS)
+    if sgd.lr >= course.largest_rate:
         return math.inf
-    run = Run(request, RESOLUTION, cross=False)
-    if request.is_stream:
+    run = Run(course, RESOLUTION, cross=False)
+    if course.is_stream:
         variances = stationary_variance(run.optimiser.frozen(float(sgd.lr), float(sgd.momentum)), run.x, 4 / HORIZON)
         return float((1 - run.batch_share) * run.train_noise @ variances)
     try:
-        fresh = request.gram(one_pass(model), period, RESOLUTION.tolerance)
+        fresh = course.gram(one_pass(model), period, RESOLUTION.tolerance)
         return EpochMap(run, fresh, 0, period, read=False).loop_gain(HORIZON_IN_EPOCHS)
     except Diverged:
         return math.inf

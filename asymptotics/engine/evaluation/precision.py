@@ -2,4 +2,5 @@
 
 import mpmath
 
-mp = mpmath.mp
+mp = mpmath.MPContext()
+mp._mp = mp  # mpmath's ζ looks for its multiple-precision context here

@@ -183,8 +183,9 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         return region.sign(part.args[0] - 1)
     elif isinstance(part, sp.gamma | sp.zeta) and region.sign(part.args[0] - int(isinstance(part, sp.zeta))) > 0:
         return 1
-    elif isinstance(part, sp.sin) and (turns := rational(part.args[0] / sp.pi)).is_rational_function():
-        if not turns.has(sp.pi) and region.known_sign(turns) == region.known_sign(1 - turns) == 1:
+    elif isinstance(part, sp.sin):
+        turns = rational(part.args[0] / sp.pi)
+        if region.known_sign(turns) == region.known_sign(1 - turns) == 1:
             return 1
     raise Unsupported(f"cannot decide the sign of {part}; give values for its parameters")
 

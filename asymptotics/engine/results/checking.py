@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.deadline import ONE_AT_A_TIME, bounded
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, measured
 from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.series import Limit, Order
@@ -56,6 +57,22 @@ class Checker:
     values: Mapping[sp.Symbol, sp.Expr]
     where: tuple[Definition, ...]
 
+    def run(self, limit: Limit | None, remainder: sp.Expr | None, at: Any) -> Check:
+        """The remainder is None for a leading order. Time spent in a reference that is a function is not limited."""
+        if isinstance(self.reference, sp.Expr):
+            return bounded("list points that are nearer, as in r=[1e2, 1e4, 1e8]")(self._run)(limit, remainder, at)
+        with ONE_AT_A_TIME:
+            return self._run(limit, remainder, at)
+
+    def _run(self, limit: Limit | None, remainder: sp.Expr | None, at: Any) -> Check:
+        if limit is None:
+            return self.exactly({})
+        if remainder is None:
+            return self.to_leading_order(limit, at)
+        if remainder == 0:
+            return self.exactly({limit.variable: parsing.formula(at if isinstance(at, Real) else 10**limit.direction)})
+        return self.along(limit, remainder, at)
+
     def _compare(self, point: Mapping[sp.Symbol, Any]) -> Comparison:
         known = Evaluator({**self.values, **point}, self.where)
         if isinstance(self.reference, sp.Expr):
@@ -63,7 +80,9 @@ class Checker:
                 measured(item, known, DIGITS) for item in (self.formula, self.reference)
             )
         else:
-            numbers = {key.name: float(x) for key, x in known.values.items() if sp.sympify(x).is_comparable}
+            exact = {key: sp.sympify(x) for key, x in known.values.items()}
+            put = {key.name: x.xreplace(exact) for key, x in exact.items()}
+            numbers = {name: float(x) for name, x in put.items() if x.is_comparable}
             found = self.reference(numbers)
             reference, error = found if isinstance(found, tuple) else (found, FLOAT_ACCURACY * abs(found))
             value, own = measured(self.formula, known, 16)

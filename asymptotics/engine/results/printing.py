@@ -7,23 +7,14 @@ from keyword import iskeyword
 from typing import Any
 
 import sympy as sp
-from sympy.core.alphabets import greeks
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+import typeset
 from asymptotics.engine.tidying import arranged
 
-_SPECIAL = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-_SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "#$%&_{}"}
-_GREEK = {"γ": "gamma", "δ": "delta", "κ": "kappa", "ν": "nu", "σ": "sigma", "ω": "omega", "Φ": "Phi", "λ": "lambda"}
-_SPECIAL |= {letter: f"$\\{name}$" for letter, name in _GREEK.items()} | {"−": "$-$"}
-
-
-def escaped(words: str) -> str:
-    """Words that stay words in LaTeX. A character that pdflatex may lack is shown by its code."""
-    plain = " ".join(words.split()).translate(str.maketrans(_SPECIAL))
-    return "".join(c if " " <= c <= "~" or "À" <= c <= "ÿ" else f"{{[U+{ord(c):04X}]}}" for c in plain)
+escaped = typeset.words
 
 
 def joined(terms: Iterable[str]) -> str:
@@ -42,7 +33,7 @@ class Text(StrPrinter):
     """Text that sympy parses."""
 
     def _print_Symbol(self, expr: sp.Symbol) -> str:
-        return f"Symbol('{expr.name}')" if iskeyword(expr.name) else expr.name
+        return expr.name if expr.name.isidentifier() and not iskeyword(expr.name) else f"Symbol({expr.name!r})"
 
     def _print_Dummy(self, expr: sp.Dummy) -> str:
         return self._print_Symbol(expr)
@@ -70,14 +61,18 @@ class Text(StrPrinter):
 
     def _print_zeta_derivative(self, expr: sp.Expr) -> str:
         """sympy can parse a derivative of zeta but cannot evaluate it, so a number is written out."""
-        order, argument = expr.args
-        if argument.is_number:
+        order, argument, *shift = expr.args
+        if expr.is_number:
             return f"({expr.evalf(30)})"
-        return f"Subs(Derivative(zeta(z_), (z_, {order})), z_, {self._print(arranged(argument))})"
+        call = f"zeta({', '.join(['z_', *map(self._print, shift)])})"
+        return f"Subs(Derivative({call}, (z_, {order})), z_, {self._print(arranged(argument))})"
 
 
 class Words(Text):
     """Text for a terminal, as people type it."""
+
+    def __init__(self) -> None:
+        super().__init__({"full_prec": False})
 
     def doprint(self, expr: Any) -> str:
         return re.sub(r"_prime\b", "'", super().doprint(expr)).replace("**", "^")
@@ -86,7 +81,7 @@ class Words(Text):
         return expr.name
 
     def _print_zeta_derivative(self, expr: sp.Expr) -> str:
-        return "zeta" + "'" * int(expr.args[0]) + f"({self._print(arranged(expr.args[1]))})"
+        return "zeta" + "'" * int(expr.args[0]) + f"({', '.join(self._print(arranged(x)) for x in expr.args[1:])})"
 
     def _print_Sum(self, expr: sp.Expr) -> str:
         written = self._print(expr.function)
@@ -127,6 +122,11 @@ def _chained(conditions: sp.And, printer: Any, signs: Mapping[str, str]) -> Iter
             yield f"{printer._print(first.rhs)} {signs[first.reversed.rel_op]} {printer._print(upper)}"
 
 
+def _is_name(expr: sp.Expr) -> bool:
+    """A symbol, or a result that goes by one."""
+    return getattr(expr, "label", expr).is_Symbol
+
+
 class Latex(LatexPrinter):
     """`notation` maps the names of symbols to LaTeX."""
 
@@ -134,6 +134,7 @@ class Latex(LatexPrinter):
         super().__init__()
         self.notation = notation
         self.slashes = False
+        self.in_summand = False
 
     @contextmanager
     def _slashed(self) -> Iterator[None]:
@@ -142,16 +143,27 @@ class Latex(LatexPrinter):
         self.slashes = before
 
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
-        name, primed = expr.name.removesuffix("_prime"), expr.name.endswith("_prime")
         if expr.name in self.notation:
             return self.notation[expr.name]
-        stem, _, label = name.partition("_")
-        if len(label) > 2 and label.isalpha() and label.lower() not in greeks:  # a word, as in L_cross
-            mark = r"\star" if label == "star" else rf"\mathrm{{{label}}}"
-            written = self._print(sp.Symbol(stem))
-            return (f"{{{written}}}" if "_" in written else written) + f"_{{{mark}}}" + "'" * primed
-        plain = self.notation.get(name) or super()._print_Symbol(sp.Symbol(name))
-        return plain + "'" * primed
+        if expr.name.endswith("_prime"):
+            return self._print(sp.Symbol(expr.name.removesuffix("_prime"))) + "'"
+        stem, _, label = expr.name.partition("_")
+        if stem not in self.notation or not label.isalnum():
+            return typeset.name(expr.name)
+        written = self.notation[stem]
+        return (f"{{{written}}}" if "_" in written else written) + f"_{{{typeset.name(label)}}}"
+
+    def _print_Dummy(self, expr: sp.Dummy) -> str:
+        return self._print_Symbol(expr)
+
+    def _print(self, expr: Any, **settings: Any) -> str:
+        """Euler's constant would print itself as γ, which is the weight decay."""
+        return r"\gamma_{\mathrm{E}}" if expr is sp.EulerGamma else super()._print(expr, **settings)
+
+    def inline(self, expr: sp.Expr) -> str:
+        """With a slash for each fraction."""
+        with self._slashed():
+            return self.doprint(expr)
 
     def _compound(self, expr: sp.Expr) -> bool:
         """Whether a symbol is written as a product, as iω is."""
@@ -172,7 +184,7 @@ class Latex(LatexPrinter):
         with self._slashed():
             power = self._print(arranged(exponent, pull_minus=True))
         written = self._print(base)
-        if self._compound(base) or not (base.is_Symbol or base.is_NumberSymbol or (base.is_Integer and base > 0)):
+        if self._compound(base) or not (_is_name(base) or base.is_NumberSymbol or (base.is_Integer and base > 0)):
             written = written if isinstance(base, sp.gamma | sp.zeta) else self._bracket(written)
         elif "'" in written or "^" in written:
             written = f"{{{written}}}" if written.endswith("'") else f"({written})"
@@ -181,7 +193,15 @@ class Latex(LatexPrinter):
     def _product(self, factors: list[sp.Expr]) -> str:
         def place(factor: sp.Expr) -> tuple[bool, int]:
             base = factor.as_base_exp()[0]
-            kind = 0 if factor.is_Number else 5 if factor.has(sp.Sum) else 4 if base.is_Function else 2 + base.is_Add
+            kind = (
+                0
+                if factor.is_Number
+                else 5
+                if factor.has(sp.Sum, sp.Integral)
+                else 4
+                if base.is_Function
+                else 2 + base.is_Add
+            )
             return not factor.is_number or kind == 4, kind - self._compound(base)
 
         factors = sorted(factors, key=place)
@@ -210,15 +230,20 @@ class Latex(LatexPrinter):
         return "-" * (expr.p < 0) + self._fraction([sp.Integer(abs(expr.p))], [sp.Integer(expr.q)])
 
     def _print_Mul(self, expr: sp.Expr) -> str:
+        if expr.args[0].is_Float and expr.args[0] < 0:
+            return "-" + self._print(sp.Mul(-expr.args[0], *expr.args[1:], evaluate=False))
         number = sp.Mul(*(factor for factor in expr.args if factor.is_Rational))
         above = [sp.Integer(abs(number.p))] if abs(number.p) != 1 else []
         below = [sp.Integer(number.q)] if number.q != 1 else []
         after = []
         for factor in sorted((item for item in expr.args if not item.is_Rational), key=sp.default_sort_key):
             base, exponent = factor.as_base_exp()
-            if factor.has(sp.Sum) or (factor.is_Pow and not exponent.is_number and not base.is_number):
+            symbolic = factor.is_Pow and not exponent.is_Rational and not base.is_number
+            if (factor.has(sp.Sum, sp.Integral) and exponent == 1) or (symbolic and not self.in_summand):
                 after.append(factor)
-            elif factor.is_Pow and exponent.is_Rational and exponent < 0:
+            elif (symbolic and base.is_Add and exponent.could_extract_minus_sign()) or (
+                factor.is_Pow and exponent.is_Rational and exponent < 0
+            ):
                 below.append(base**-exponent)
             else:
                 above.append(factor)
@@ -229,20 +254,25 @@ class Latex(LatexPrinter):
         return sign + (self._bracket(self._product(above + after)) if lone else self._product(above + after))
 
     def _call(self, name: str, argument: sp.Expr, exp: str | None = None) -> str:
+        arguments = argument if isinstance(argument, sp.Tuple) else [argument]
         with self._slashed():
-            return f"{name}{self._bracket(self._print(arranged(argument)))}" + (f"^{{{exp}}}" if exp else "")
+            inner = ", ".join(self._print(arranged(item)) for item in arguments)
+            return f"{name}{self._bracket(inner)}" + (f"^{{{exp}}}" if exp else "")
 
     def _print_gamma(self, expr: sp.Expr, exp: str | None = None) -> str:
         return self._call(r"\Gamma", expr.args[0], exp)
 
     def _print_zeta(self, expr: sp.Expr, exp: str | None = None) -> str:
-        return self._call(r"\zeta", expr.args[0], exp)
+        return self._call(r"\zeta", sp.Tuple(*expr.args), exp)
 
     def _print_zeta_derivative(self, expr: sp.Expr, exp: str | None = None) -> str:
-        return self._call(r"\zeta" + "'" * int(expr.args[0]), expr.args[1], exp)
+        return self._call(r"\zeta" + "'" * int(expr.args[0]), sp.Tuple(*expr.args[1:]), exp)
 
     def _print_sin(self, expr: sp.Expr, exp: str | None = None) -> str:
         return self._call(r"\sin", sp.factor(expr.args[0]), exp)
+
+    def _print_cos(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return self._call(r"\cos", sp.factor(expr.args[0]), exp)
 
     def _print_log(self, expr: sp.Expr, exp: str | None = None) -> str:
         argument = expr.args[0]
@@ -254,13 +284,25 @@ class Latex(LatexPrinter):
         return self._call(r"\exp", expr.args[0], exp)
 
     def _print_Sum(self, expr: sp.Expr) -> str:
-        summand = self._print(expr.function)
-        return rf"\sum_{{{self._print(expr.variables[0])}}} " + (
-            self._bracket(summand) if expr.function.is_Add else summand
+        signs = (
+            rf"\sum_{{{self._print(index)}}}"
+            if (low, high) == (1, sp.oo)
+            else rf"\sum_{{{self._print(index)} = {self.inline(low)}}}^{{{self.inline(high)}}}"
+            for index, low, high in reversed(expr.limits)
         )
+        return f"{' '.join(signs)} {self._summand(expr.function)}"
 
-    def _print_EulerGamma(self, expr: sp.Expr) -> str:
-        return r"\gamma_E"
+    def _print_Integral(self, expr: sp.Expr) -> str:
+        signs = (rf"\int_{{{self.inline(low)}}}^{{{self.inline(high)}}}" for _, low, high in reversed(expr.limits))
+        steps = "".join(rf"\, \mathrm{{d}}{self._print(index)}" for index in expr.variables)
+        return f"{' '.join(signs)} {self._summand(expr.function)}{steps}"
+
+    def _summand(self, term: sp.Expr) -> str:
+        """One fraction, with its powers of the index inside."""
+        before, self.in_summand = self.in_summand, True
+        written = self._print(term)
+        self.in_summand = before
+        return self._bracket(written) if term.is_Add else written
 
     def _print_Min(self, expr: sp.Expr, exp: str | None = None) -> str:
         return rf"\min({', '.join(map(self._print, expr.args))})"

@@ -2,20 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cmp_to_key
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sympy as sp
 
 from asymptotics.engine.algebra import monomial, rational
 from asymptotics.engine.parsing import spelled
 from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.results.presenting import (
+    NamedConstant,
+    exact_decimal,
+    gathered,
+    in_decimals,
+    recurring_constant,
+    unused,
+    wants_decimals,
+    with_short_rates,
+)
 from asymptotics.engine.results.printing import Latex, Text, Words, joined
 from asymptotics.engine.series import Limit
 from asymptotics.engine.tidying import arranged, tidy
 
 LINE_WIDTH = 190  # characters of LaTeX that fill about one line of a page
+LONG_LEFT_SIDE = 50  # characters; a longer one is not repeated for each regime
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +56,13 @@ class Regime:
         return (arranged(self.expr, pull_minus=True),) if self.is_exponent else self.terms
 
     def _parts(self, printer: Any, order: str) -> list[str]:
-        parts = list(map(printer.doprint, self._printable))
-        return parts + ([order.format(printer.doprint(self.remainder))] if self.remainder not in (0, None) else [])
+        bounds = [] if self.remainder in (0, None) else [self.remainder]
+        terms = list(self._printable)
+        if self.is_exponent and self.expr.is_Rational:
+            terms = [exact_decimal(self.expr) if self.expr.q >= 10 else self.expr]
+        elif wants_decimals(terms):
+            terms, bounds = list(map(in_decimals, terms)), list(map(in_decimals, bounds))
+        return [*map(printer.doprint, terms), *(order.format(printer.doprint(bound)) for bound in bounds)]
 
     def latex_lines(self, notation: Mapping[str, str]) -> list[str]:
         lines: list[list[str]] = [[]]
@@ -66,7 +82,17 @@ class Regime:
         return f"{self}" + ("" if self.when == sp.true else f"   if {words(self.when)}")
 
 
-class Statement(Protocol):
+class OpenBoundary(NamedTuple):
+    """A boundary between regimes on which no answer was found."""
+
+    when: sp.Basic
+    reason: str
+
+    def __repr__(self) -> str:
+        return f"open if {words(self.when)}: {self.reason}"
+
+
+class Shown(Protocol):
     """What is shown of a result."""
 
     @property
@@ -77,6 +103,14 @@ class Statement(Protocol):
     def limit(self) -> Limit | None: ...
     @property
     def leading(self) -> bool: ...
+    @property
+    def open(self) -> tuple[OpenBoundary, ...]: ...
+    @property
+    def assumes(self) -> tuple[sp.Expr, ...]: ...
+    @property
+    def symbols(self) -> Mapping[str, sp.Symbol]: ...
+    @property
+    def own_symbols(self) -> Mapping[sp.Symbol, sp.Symbol]: ...
 
 
 def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple[sp.Basic, ...]:
@@ -133,10 +167,48 @@ def _stacked(lines: Sequence[str]) -> str:
     return lines[0] if len(lines) == 1 else r"\begin{aligned} & " + r" \\ & ".join(lines) + r" \end{aligned}"
 
 
-def statement_latex(result: Statement, notation: Mapping[str, str]) -> str:
-    printer, regimes = Latex(notation), result.regimes
-    start = "" if result.lhs is None else printer.doprint(result.lhs) + (r" \simeq " if result.leading else " = ")
-    lines = [regime.latex_lines(notation) for regime in regimes]
+class _Presented(NamedTuple):
+    regimes: Sequence[Regime]
+    constant: NamedConstant | None
+    rate: sp.Symbol | None  # the name of a positive constant in the remainder
+
+
+def _presented(result: Shown) -> _Presented:
+    regimes = result.regimes
+    if result.limit is None or not all(isinstance(term, sp.Expr) for regime in regimes for term in regime.terms):
+        return _Presented(regimes, None, None)
+    variable = result.limit.variable.xreplace(result.own_symbols)
+    constant = recurring_constant([term for regime in regimes for term in regime.terms], variable, result.symbols)
+    rate = unused("c", result.symbols)
+    shown = [
+        replace(
+            regime,
+            terms=tuple(gathered(constant.put_into(term) if constant else term, variable) for term in regime.terms),
+            remainder=regime.remainder and with_short_rates(regime.remainder, variable, rate),
+        )
+        for regime in regimes
+    ]
+    return _Presented(
+        shown, constant, rate if any(item.remainder and item.remainder.has(rate) for item in shown) else None
+    )
+
+
+def statement_latex(result: Shown, notation: Mapping[str, str]) -> str:
+    printer, (regimes, constant, rate) = Latex(notation), _presented(result)
+    write = printer.doprint
+    start = "" if result.lhs is None else write(result.lhs) + (r" \simeq " if result.leading else " = ")
+    notes = [rf"\text{{where }} {write(constant.name)} = {write(constant.value)}"] if constant else []
+    notes += [rf"\text{{for some }} {write(rate)} > 0"] if rate else []
+    notes += [rf"\text{{for }} {printer.inline(ratio)} \gg 1" for ratio in _shown_ratios(result)]
+    notes += [rf"\text{{open if }} {write(item.when)}" for item in result.open]
+    formula = _regimes_latex(start, regimes, printer)
+    if not notes:
+        return formula
+    return r"\begin{gathered} " + formula + r" \\ " + r",\quad ".join(notes) + r" \end{gathered}"
+
+
+def _regimes_latex(start: str, regimes: Sequence[Regime], printer: Latex) -> str:
+    lines = [regime.latex_lines(printer.notation) for regime in regimes]
     if len(regimes) == 1:
         when = "" if regimes[0].when == sp.true else rf", \qquad {printer.doprint(regimes[0].when)}"
         if len(lines[0]) == 1:
@@ -146,10 +218,22 @@ def statement_latex(result: Statement, notation: Mapping[str, str]) -> str:
     return start + r"\begin{cases} " + r" \\[3pt] ".join(rows) + r" \end{cases}"
 
 
-def statement_text(result: Statement) -> str:
+def _shown_ratios(result: Shown) -> list[sp.Expr]:
+    return [ratio for ratio in result.assumes if ratio.free_symbols]
+
+
+def statement_text(result: Shown) -> str:
+    regimes, constant, rate = _presented(result)
     start = "" if result.lhs is None else words(result.lhs) + (" ≈ " if result.leading else " = ")
-    lines = [start + repr(regime) for regime in result.regimes]
+    if len(regimes) > 1 and len(start) > LONG_LEFT_SIDE:
+        lines = [start.rstrip(), *(f"    {regime!r}" for regime in regimes)]
+    else:
+        lines = [start + repr(regime) for regime in regimes]
+    lines += map(repr, result.open)
+    lines += [f"where {words(constant.name)} = {words(constant.value)}"] if constant else []
+    ends = [f"{words(ratio)} >> 1" for ratio in _shown_ratios(result)] + ([f"some {words(rate)} > 0"] if rate else [])
+    closing = [f"for {' and '.join(ends)}"] if ends else []
     if result.limit:
         moving = " ~ ".join(map(words, (result.limit.variable, *result.limit.along)))
-        lines.append(f"as {moving} -> {'oo' if result.limit.direction > 0 else 0}")
-    return "\n".join(lines)
+        closing.insert(0, f"as {moving} -> {'oo' if result.limit.direction > 0 else 0}")
+    return "\n".join(lines + ([", ".join(closing)] if closing else []))

@@ -1,221 +1,187 @@
-"""A derived formula: its regimes, conditions and remainder, and what can be done with it."""
+"""A derived formula, and what can be done with it: substitution, arithmetic, numbers, a check and a picture."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+import operator
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy as sp
 
 from asymptotics.engine import parsing
-from asymptotics.engine.algebra import same
-from asymptotics.engine.errors import Contradictory
-from asymptotics.engine.evaluation.evaluator import SINGULAR, Definition, Evaluator, accurate
+from asymptotics.engine.deadline import ONE_AT_A_TIME, bounded
+from asymptotics.engine.errors import OutOfTime, Unsupported
+from asymptotics.engine.evaluation.evaluator import Evaluator
 from asymptotics.engine.evaluation.precision import mp
-from asymptotics.engine.parsing import Condition
-from asymptotics.engine.regimes.merging import Case, Union, merge, relation
-from asymptotics.engine.regimes.regions import EVERYWHERE, Region, allowed, restrict
-from asymptotics.engine.results import rendering
-from asymptotics.engine.results.checking import Check, Checker, Reference, read_reference
+from asymptotics.engine.parsing import Condition, Formula
+from asymptotics.engine.regimes.merging import Union
+from asymptotics.engine.results import lookup, substitution
+from asymptotics.engine.results.checking import Check, Checker, read_reference
+from asymptotics.engine.results.composing import expanded_fields, limit_through, movers
+from asymptotics.engine.results.numbers import doubt_at, value_at
 from asymptotics.engine.results.problem import Problem
-from asymptotics.engine.results.rendering import Regime
+from asymptotics.engine.results.quantities import ResultCall, as_quantity
+from asymptotics.engine.results.rendering import Regime, words
+from asymptotics.engine.results.statement import Statement, Values, needed
 from asymptotics.engine.series import Limit
 
-Values = dict[sp.Symbol, sp.Expr]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FEWER_REGIMES = "ask for fewer terms, or give values or conditions for the parameters"
+Operation = Callable[[sp.Expr, sp.Expr], sp.Expr]
+
+
+def _arithmetic(operation: Operation) -> tuple[Callable[["Result", Formula], "Result"], ...]:
+    """The methods for a result on the left of an operator, and on its right."""
+    return (
+        lambda self, other: _combined(operation, self, other),
+        lambda self, other: _combined(operation, other, self),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """lhs = expr + O(remainder) in each regime. `where` defines the symbols that stand for sums and roots."""
+class Result(Statement):
+    """A formula in each of its regimes, with a remainder: lhs = expr + O(remainder).
 
-    cases: tuple[Case, ...]
-    given: tuple[Condition, ...] = ()
-    lhs: sp.Expr | None = None
-    limit: Limit | None = None
-    where: tuple[Definition, ...] = ()
-    reference: sp.Expr | Reference | None = None
-    id: str = ""
-    title: str = ""
-    equation: str = ""
-    identity: bool = False  # pure algebra, which also holds at zero, infinite and complex values
-    leading: bool = False  # the leading order alone, with no claim about the remainder
-    notation: Mapping[str, str] = field(default_factory=dict)
-    own_symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
-    fixed: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
-    problem: Problem | None = None  # what `subs` works out again when a fixed symbol is tied to the limit
-    assumes: tuple[sp.Expr, ...] = ()  # ratios that have to be large, such as u/r²
+    Results add, multiply, divide and take powers, with each other and with formulas. They also go into `subs`, and
+    wherever the engine takes a formula. There a result stands for its exact value, which is expanded afresh.
+    """
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "cases", tuple(case for case in self.cases if not case.obstacle))
+    _op_priority = 20.0  # sympy and numpy leave the arithmetic to this class
+    __array_ufunc__ = None
+    __add__, __radd__ = _arithmetic(operator.add)
+    __sub__, __rsub__ = _arithmetic(operator.sub)
+    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __truediv__, __rtruediv__ = _arithmetic(operator.truediv)
+    __pow__, __rpow__ = _arithmetic(operator.pow)
 
-    @classmethod
-    def exact(cls, value: sp.Basic, **fields: Any) -> Self:
-        return cls((Case(EVERYWHERE, value),), **fields)
+    def __neg__(self) -> "Result":
+        return _combined(operator.mul, -1, self)
 
     @cached_property
-    def regimes(self) -> tuple[Regime, ...]:
-        """One entry for each form that the answer takes, within the conditions `when`."""
-        return tuple(map(self._regime, merge(self.cases, allowed(self.given), self.limit)))
+    def _quantity(self) -> sp.Expr:
+        """The exact value, as one function of the symbols."""
+        if self.origin:
+            return self.origin.result._quantity.xreplace(self.origin.values)
+        plain = self.limit is None and not self.leading and len(self.cases) == 1 and self.cases[0].remainder == 0
+        value = self.cases[0].value
+        if plain and isinstance(value, sp.Expr) and not value.is_Matrix and not needed(self.where, [value]):
+            return value
+        return as_quantity(self)
 
-    def _regime(self, union: Union) -> Regime:
-        when = sp.And(*map(relation, union.conditions))
-        terms = rendering.ordered_terms(union.cases[0].value, self.limit, union.cases[0].region)
-        own = tuple(term.xreplace(self.own_symbols) for term in terms)
-        is_exponent = self.lhs is None and self.limit is None and isinstance(terms[0], sp.Expr)
-        own = (sp.factor(sp.Add(*own)),) if is_exponent else own
-        remainder = None if self.leading else union.remainder.xreplace(self.own_symbols)
-        return Regime(when.xreplace(self.own_symbols), own, remainder, self.notation, is_exponent)
+    def _sympy_(self) -> sp.Expr:
+        """The exact value, written out if it is a formula, such as a sum."""
+        if self.problem and isinstance(self.reference, sp.Expr) and not needed(self.where, [self.reference]):
+            return self.reference
+        return self._quantity
 
-    @property
-    def expr(self) -> sp.Basic:
-        """The formula; a Piecewise if there are several regimes."""
-        return self._piecewise([regime.expr for regime in self.regimes])
+    @bounded(FEWER_REGIMES)
+    def subs(self, values: Mapping[Any, Formula] | None = None, /, **named: Formula) -> "Result":
+        """Put numbers, formulas or results in the place of symbols, and keep the regimes that allow them.
 
-    @property
-    def remainder(self) -> sp.Expr | None:
-        """The order of what `expr` leaves out: zero if it is exact, and None if it claims the leading order alone."""
-        return self._piecewise([regime.remainder for regime in self.regimes])
-
-    def _piecewise(self, values: list[sp.Basic]) -> sp.Basic:
-        if len(set(values)) == 1:
-            return values[0]
-        return sp.Piecewise(*((value, regime.when) for value, regime in zip(values, self.regimes, strict=True)))
-
-    @property
-    def when(self) -> sp.Basic:
-        """The conditions under which the result holds, besides that every symbol is positive."""
-        regions = [case.region for case in self.cases]
-        unions = merge([Case(region, sp.S.One) for region in regions], [EVERYWHERE], None)
-        return sp.Or(*(sp.And(*map(relation, union.conditions)) for union in unions)).xreplace(self.own_symbols)
-
-    @property
-    def definitions(self) -> tuple[sp.Basic, ...]:
-        """The equations that define the auxiliary symbols of the formula."""
-        return tuple(item.equation for item in self._needed(case.value for case in self.cases))
-
-    def _needed(self, exprs: Iterable[sp.Basic]) -> list[Definition]:
-        symbols, needed = set().union(*(expr.free_symbols for expr in exprs)), list[Definition]()
-        while more := [item for item in self.where if item.symbol in symbols and item not in needed]:
-            needed += more
-            symbols = symbols.union(*(item.expr.free_symbols | item.inputs for item in more))
-        return needed
-
-    @cached_property
-    def symbols(self) -> dict[str, sp.Symbol]:
-        parts = [*(item for item, _ in self.given), *(item.symbol for item in self.where), *self.fixed]
-        parts += [name for item in self.where for name in item.inputs] + ([self.limit.variable] if self.limit else [])
-        for case in self.cases:
-            parts += [case.value, case.remainder, *(item for item, _ in case.region.decisions)]
-        parts += [item for item in (self.lhs, self.reference) if isinstance(item, sp.Basic)]
-        return {item.name: item for part in parts for item in part.free_symbols}
-
-    def _read(self, values: Mapping[Any, Any] | None, named: Mapping[str, Any]) -> Values:
-        read = {}
-        for key, raw in {**(values or {}), **named}.items():
-            name = parsing.spelled(str(key))
-            target = self.symbols.get(name) or parsing.symbol(name)
-            if self.identity and (isinstance(raw, complex) or raw == math.inf):
-                value = sp.oo if raw == math.inf else parsing.exact(raw.real) + sp.I * parsing.exact(raw.imag)
-            else:
-                value = parsing.formula(raw)
-            free = name in self.symbols and target not in self.fixed
-            if free and not self.identity and target.is_positive and value.is_positive is False:
-                raise ValueError(f"this result holds for positive {name}, got {raw}; derive it again with that value")
-            if self.fixed.get(target, value) != value:
-                raise ValueError(f"{name} is already {self.fixed[target]} in this result, so it cannot be {raw}")
-            read[target] = value
-        return read
-
-    def _cases_at(self, values: Values) -> list[tuple[Case, Region]]:
-        """Each case that allows these values, with what is left of its region."""
-        found = [
-            (case, piece)
-            for case in self.cases
-            for piece in restrict(
-                [EVERYWHERE], [(item.xreplace(values), signs) for item, signs in case.region.conditions]
-            )
-        ]
-        if not found:
-            listed = ", ".join(f"{key} = {value}" for key, value in values.items())
-            raise Contradictory(f"{listed} is outside the conditions of this result: {rendering.words(self.when)}")
-        return found
-
-    def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Self:
-        """Put numbers or formulas in the place of symbols, and keep the regimes that allow them."""
-        read = self._read(values, named)
-        if unknown := [item.name for item in read if item.name not in self.symbols]:
+        If that ties a fixed symbol to the limit, as λ = P^-l does, the problem is worked out again, or refused.
+        """
+        named = lookup.by_name(values, named)
+        if unknown := [name for name in named if name not in self.symbols]:
             raise ValueError(f"this result has no {unknown[0]}; its symbols are {', '.join(sorted(self.symbols))}")
-        short = {key: value.evalf(30) if _unwieldy(value) else value for key, value in read.items()}
+        read = lookup.read_values(self, {name: standing_for(value) for name, value in named.items()})
+        return self._substituted({key: value for key, value in read.items() if key != value})
 
-        def put(expr: Any) -> Any:
-            return (
-                expr.xreplace(read if not _exact_roots(expr, read) else short) if isinstance(expr, sp.Basic) else expr
+    def _substituted(self, values: Values) -> "Result":
+        if self.origin:
+            before, put = self.origin
+            new = {key: value for key, value in values.items() if key.name in before.symbols}
+            again = before._substituted(new | {key: value.xreplace(values) for key, value in put.items()})
+            return replace(again, fixed={**values, **again.fixed})
+        _require_no_capture(self, values)
+        calls = sp.Tuple(*values.values()).atoms(ResultCall)
+        limits = {call.source.limit for call in calls} - {None}
+        if calls and (self.limit is None or any(call.source.limit is None or call.source.leading for call in calls)):
+            own = self.limit is not None and self.limit.variable not in values
+            limit = self.limit if own else _one_limit(limits)
+            return expanded(
+                self._sympy_().xreplace(values), limit=limit, terms=_terms([self]), given=_held(self, values)
             )
+        if self.limit is None:
+            lookup.require_positive(self, values)
+            return substitution.put_in(self, values)
+        image = values.get(self.limit.variable, self.limit.variable)
+        moving = movers(image, set(substitution.parameters(self)) - {self.limit.variable})
+        limit = limit_through(image, *moving, self.limit.direction) if len(moving) == 1 else None
+        if ties := substitution.tied(self, values, moving) + _unequal(self.limit, values, moving):
+            if limit is None and self.problem:
+                raise Unsupported(f"say which limit is meant: expand(result, large=…, where=…) takes {words(image)}")
+            if limit is None or not substitution.can_solve_again(self, values, limit):
+                raise substitution.refusal(self, ties)
+            return substitution.solved_again(self, values, limit)
+        try:
+            lookup.require_positive(self, values)
+            plain = substitution.put_in(self, values)
+        except ValueError as error:
+            special = isinstance(error, lookup.OnOpenBoundary | substitution.Singular) or lookup.not_positive(
+                self, values
+            )
+            held = {key: value for key, value in values.items() if key != self.limit.variable}
+            if not (self.problem and special and held) or image.is_positive is False:
+                raise
+            return substitution.solved_again(self, held, self.limit)._substituted({self.limit.variable: image})
+        return plain if limit is None or image.is_Symbol else self._in_new_limit(plain, values, limit)
 
-        cases = [replace(case, region=piece).mapped(put) for case, piece in self._cases_at(read)]
-        if any(case.value.has(sp.nan, sp.zoo) for case in cases):
-            raise ValueError(SINGULAR)
-        given = [(item.xreplace(read), signs) for item, signs in self.given]
-        limit = self.limit
-        if limit and limit.variable in read:
-            limit = replace(limit, variable=read[limit.variable]) if read[limit.variable].is_Symbol else None
-        return replace(
-            self,
-            cases=tuple(cases),
-            given=tuple(given),
-            limit=limit,
-            lhs=put(self.lhs) if self.lhs not in read else self.lhs,
-            where=tuple(item.substituted(read) for item in self.where if item.symbol not in read),
-            reference=put(self.reference),
-            fixed={key: value.xreplace(read) for key, value in self.fixed.items()} | read,
-        )
+    def _in_new_limit(self, plain: "Result", values: Values, limit: Limit) -> "Result":
+        """The limit variable has become a formula. `plain` is right as it is, but its terms are not in order."""
+        try:
+            if substitution.can_solve_again(self, values, limit):
+                return substitution.solved_again(self, values, limit)
+            found = expanded(self._quantity.xreplace(values), limit=limit, terms=_terms([self]), given=plain.given)
+        except OutOfTime:
+            raise
+        except Unsupported:
+            return plain
+        if any(case.value == 0 for case in found.cases):
+            return plain
+        new = {name: getattr(found, name) for name in ("cases", "unsolved", "limit", "problem")}
+        return replace(plain, origin=None, **new)
 
-    def _case(self, values: Values) -> Case:
-        found = self._cases_at(values)
-        if any(not same(piece.resolve(found[0][0].value), piece.resolve(case.value)) for case, piece in found):
-            free = {
-                item.name for _, piece in found for boundary, _ in piece.decisions for item in boundary.free_symbols
-            }
-            raise ValueError(f"the regime depends on {', '.join(sorted(free))}; give a value for each")
-        return found[0][0]
-
-    def regime_at(self, values: Mapping[Any, Any]) -> Regime:
+    def regime_at(self, values: Mapping[Any, Formula]) -> Regime:
         """The regime that holds at these values, with its symbols left in."""
-        found = self._case(self._read(values, {}))
+        found = lookup.case_at(self, lookup.read_point(self, lookup.by_name(values, {})))
         return self._regime(Union((found,), (), found.remainder))
 
     def evaluate(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Any:
         """The formula as a number, good to 13 digits. Sums and roots are worked out unless you give their values.
 
-        Lists of values are broadcast, and give an array.
+        Lists of values are broadcast, and give an array. It warns where the remainder is as large as the value.
         """
-        named = {str(key): value for key, value in {**(values or {}), **named}.items()}
+        named = lookup.by_name(values, named)
+        listed, shape = [named], None
         if any(np.ndim(value) for value in named.values()):
             columns = np.broadcast_arrays(*named.values())
             rows = zip(*(column.ravel().tolist() for column in columns), strict=True)
-            return np.reshape([self.evaluate(dict(zip(named, row, strict=True))) for row in rows], columns[0].shape)
-        read = self._read(None, named)
-        formula = self._case(read).value
-        if formula in (sp.true, sp.false):
-            return bool(formula)
-        if not isinstance(formula, sp.Expr):
-            raise ValueError("this step is an equation, and has no value")
-        known = Evaluator(read, self.where)
+            listed, shape = [dict(zip(named, row, strict=True)) for row in rows], columns[0].shape
+        numbers, doubt = [], None
+        for place, row in enumerate(listed):
+            numbers.append(self._number(row))
+            doubt = doubt or self._doubt(row, compare=place in (0, len(listed) - 1))
+        if doubt:
+            warnings.warn(doubt, stacklevel=2)
+        return numbers[0] if shape is None else np.reshape(numbers, shape)
 
-        def number(expr: sp.Expr) -> complex | float:
-            value = accurate(expr, known)
-            return complex(value) if mp.im(value) else float(mp.re(value))
+    @bounded("the sums and roots are too slow at these values")
+    def _number(self, named: Mapping[str, Any]) -> Any:
+        return value_at(self, lookup.read_point(self, named))
 
-        return [list(map(number, row)) for row in formula.tolist()] if formula.is_Matrix else number(formula)
+    def _doubt(self, named: Mapping[str, Any], compare: bool) -> str | None:
+        with ONE_AT_A_TIME:
+            return doubt_at(self, lookup.read_point(self, named), compare)
 
-    def estimate(self, values: Mapping[Any, Any]) -> float:
+    def estimate(self, values: Mapping[Any, Formula]) -> float:
         """A quick value, to about six digits and with no test of them, for searches and plots."""
-        read = self._read(values, {})
-        with mp.workdps(9):
-            return float(Evaluator(read, self.where)(self._case(read).value))
+        with ONE_AT_A_TIME, mp.workdps(9):
+            point = lookup.read_point(self, lookup.by_name(values, {}))
+            return float(Evaluator(point, self.where)(lookup.case_at(self, point).value))
 
     def check(self, values: Mapping[Any, Any] | None = None, /, *, against: Any = None, **named: Any) -> Check:
         """Compare with an independent evaluation, and say whether discrepancy/remainder stays bounded.
@@ -224,50 +190,85 @@ class Result:
         value of the limit variable. `against` replaces the built-in reference: a number, a formula, or a function of
         the limit variable. A float is trusted to nine digits.
         """
-        named, limit = {str(key): value for key, value in {**(values or {}), **named}.items()}, self.limit
+        named, limit = lookup.by_name(values, named), self.limit
         at = named.pop(limit.variable.name, None) if limit else None
-        read = self._read(None, named)
-        case = self._case(read)
+        point = lookup.read_point(self, named)
+        if limit and (moving := [item for item, value in point.items() if value.has(limit.variable)]):
+            joint = self._substituted({item: point.pop(item) for item in moving})
+            return joint.check({**point, limit.variable: at}, against=against)
+        case = lookup.case_at(self, point)
         reference = self.reference if against is None else read_reference(against, limit)
         if reference is None or not isinstance(case.value, sp.Expr) or case.value.is_Matrix:
             raise ValueError("this result has nothing built in to be compared with; give a number as against=")
         if limit is None and case.remainder != 0:
             raise ValueError("a remainder is judged along its limit; check before you substitute for that variable")
-        ratios = {item: read.get(item, 2) * limit.variable for item in limit.along} if limit else {}
-        checker = Checker(case.value, reference, {**self.fixed, **read, **ratios}, self.where)
-        if limit is None:
-            return checker.exactly({})
-        if self.leading:
-            return checker.to_leading_order(limit, at)
-        if case.remainder == 0:
-            return checker.exactly(
-                {limit.variable: parsing.formula(at if isinstance(at, Real) else 10**limit.direction)}
-            )
-        return checker.along(limit, case.remainder, at)
+        ratios = {item: point.get(item, 2) * limit.variable for item in limit.along} if limit else {}
+        checker = Checker(case.value, reference, {**self.fixed, **point, **ratios}, self.where)
+        return checker.run(limit, None if self.leading else case.remainder, at)
 
-    def latex(self, symbols: Mapping[Any, str] | None = None) -> str:
-        """LaTeX for math mode. `symbols` maps names to your own LaTeX, as in {"P": "n"}."""
-        return rendering.statement_latex(self, rendering.renamed(self.notation, symbols))
+    def plot(self, ax: "Axes | None" = None, **ranges: tuple[float, float]) -> "Axes":
+        """Draw the regimes over one or two parameters, in ranges such as a=(1, 6), b=(1, 4)."""
+        from asymptotics.engine.results.phases import phase_diagram
 
-    def __str__(self) -> str:
-        statement = rendering.statement_text(self)
-        if not self.id:
-            return statement
-        heading = f"{self.id}: {self.title}" + (f" [{self.equation}]" if self.equation else "")
-        return "\n    ".join([heading, *statement.splitlines()])
-
-    __repr__ = __str__
-
-    def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {self.latex()}$"
+        return phase_diagram(self, ax, ranges)
 
 
-def _unwieldy(value: sp.Expr) -> bool:
-    return value.is_Rational and value.q > 100
+def standing_for(value: Any) -> Any:
+    """A result as one function, whose sums cannot be confused with those of the formula that it goes into."""
+    return value._quantity if isinstance(value, Result) else value
 
 
-def _exact_roots(expr: sp.Basic, values: Values) -> bool:
-    """Whether sympy would take exact roots of numbers, which can hang on a long decimal."""
-    return any(
-        power.exp.free_symbols & set(values) and power.base.free_symbols <= set(values) for power in expr.atoms(sp.Pow)
+def expanded(formula: sp.Expr, *, limit: Limit | None, terms: int, given: tuple[Condition, ...]) -> Result:
+    problem = Problem(expanded, (formula,), terms) if limit else None
+    return Result(**expanded_fields(formula, limit, terms, given), problem=problem)
+
+
+@bounded(FEWER_REGIMES)
+def _combined(operation: Operation, first: Formula, second: Formula) -> Result:
+    formula = operation(parsing.formula(first), parsing.formula(second))
+    if formula.has(sp.nan, sp.zoo):
+        raise ValueError("this is undefined; look for a division by zero")
+    results = [item for item in (first, second) if isinstance(item, Result)]
+    limit = _one_limit({item.limit for item in results} - {None})
+    given = tuple(dict.fromkeys(condition for item in results for condition in item.given))
+    own = parsing.own_symbols(first, second) | {key: x for item in results for key, x in item.own_symbols.items()}
+    return replace(expanded(formula, limit=limit, terms=_terms(results), given=given), own_symbols=own)
+
+
+def _terms(results: list[Result]) -> int:
+    """As many as the longest has."""
+    return max(
+        item.problem.terms if item.problem else max(len(regime.terms) for regime in item.regimes) for item in results
     )
+
+
+def _one_limit(limits: set[Any]) -> Limit | None:
+    if len(limits) > 1:
+        names = " and ".join(sorted(f"{'large' if x.direction > 0 else 'small'} {x.variable}" for x in limits))
+        raise Unsupported(f"these results are expansions in {names}; tie one variable to the other with subs first")
+    return next(iter(limits), None)
+
+
+def _held(result: Result, values: Values) -> tuple[Condition, ...]:
+    """The result's conditions that these values leave alone."""
+    return tuple(item for item in result.given if not item[0].free_symbols & values.keys())
+
+
+def _unequal(limit: Limit, values: Values, moving: set[sp.Symbol]) -> list[sp.Symbol]:
+    """The symbols that had a fixed ratio to the limit variable, and would lose it."""
+    image = values.get(limit.variable, limit.variable)
+    ratios = {item: values[item] / image for item in limit.along if values.get(item, sp.S.One).free_symbols & moving}
+    return [item for item, ratio in ratios.items() if ratio.free_symbols & moving]
+
+
+def _require_no_capture(result: Result, values: Values) -> None:
+    """A new symbol must not take the name of an index, an unknown or a variable of a minimum."""
+    if result.problem is None:
+        inner = sp.Tuple(*(item.expr for item in result.where))
+        taken = {index for total in inner.atoms(sp.Sum, sp.Integral) for index in total.variables}
+    else:
+        taken = sp.Tuple(*result.problem.formulas).atoms(sp.Symbol)
+    taken -= {*substitution.parameters(result), *(result.fixed if result.problem is None else ())}
+    for key, value in values.items():
+        for item in value.free_symbols & taken:
+            raise ValueError(f"{item} is used up inside this result, so {key} cannot depend on it; take another name")

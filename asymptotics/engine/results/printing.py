@@ -192,17 +192,11 @@ class Latex(LatexPrinter):
 
     def _product(self, factors: list[sp.Expr]) -> str:
         def place(factor: sp.Expr) -> tuple[bool, int]:
+            """Numbers, then iω, symbols, brackets, functions and sums."""
             base = factor.as_base_exp()[0]
-            kind = (
-                0
-                if factor.is_Number
-                else 5
-                if factor.has(sp.Sum, sp.Integral)
-                else 4
-                if base.is_Function
-                else 2 + base.is_Add
-            )
-            return not factor.is_number or kind == 4, kind - self._compound(base)
+            kinds = (factor.is_Number, self._compound(base), _is_name(base), base.is_Add, base.is_Function)
+            rank = 5 if factor.has(sp.Sum, sp.Integral) else kinds.index(True) if any(kinds) else 2
+            return not factor.is_number or rank >= 4, rank
 
         factors = sorted(factors, key=place)
         crowded = sum(map(self._compound, factors)) > 1
@@ -241,9 +235,7 @@ class Latex(LatexPrinter):
             symbolic = factor.is_Pow and not exponent.is_Rational and not base.is_number
             if (factor.has(sp.Sum, sp.Integral) and exponent == 1) or (symbolic and not self.in_summand):
                 after.append(factor)
-            elif (symbolic and base.is_Add and exponent.could_extract_minus_sign()) or (
-                factor.is_Pow and exponent.is_Rational and exponent < 0
-            ):
+            elif factor.is_Pow and (exponent.is_Rational or base.is_Add) and exponent.could_extract_minus_sign():
                 below.append(base**-exponent)
             else:
                 above.append(factor)

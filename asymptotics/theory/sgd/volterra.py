@@ -1,6 +1,6 @@
 """The two Volterra equations of resampled SGD, and their kernels, for any N and P.
 
-A white noise of strength S(u) adds k * S to a loss, where k(u) is the equal-time part of the noise's two-frequency gain.
+A white noise of strength S(u) adds k * S to a loss, where k(u) is the equal-time part of its two-frequency gain.
 That part is found exactly when the gain is a divided difference, (f(p) − f(p'))/(p' − p). Such a gain is a sum of terms
 1/((p + x)(p' + x)), each of which is exp(−2xu) at equal times, so the transform of k is f(ν/2)/2.
 """
@@ -147,7 +147,7 @@ class Volterra:
         slopes = {name: sp.Dummy(f"{name}_slope") for name in (d, SOURCE)}
         moved = sum(at_large(transform.diff(name), size) * slope for name, slope in slopes.items())
         found = at_large(transform, size, 1) + moved * at_large(gain, size, 1)
-        summands = SUMMANDS | {slope: normal(SUMMANDS[name].diff(K)) for name, slope in slopes.items()}
+        summands = SUMMANDS | {slope: sp.factor(SUMMANDS[name].diff(K)) for name, slope in slopes.items()}
         (frequency,) = sp.solve(self.closure.propagator - K, p)
         return normal(found.xreplace({p: frequency})), summands
 

@@ -15,6 +15,7 @@ from asymptotics.engine.regimes.merging import Case, relation
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit
+from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Steps, power_of
 from asymptotics.theory.sgd.setting import ResampledSetting
 from asymptotics.theory.sgd.steps.kernels import solved_for
@@ -37,7 +38,7 @@ def least(terms: list[sp.Expr], variable: sp.Symbol, large: sp.Symbol, region: R
     in_both = [found and monomial(found[0], variable) for found in in_large]
     if None in in_both:
         raise Unsupported(f"the loss is not made of powers of {variable} and {large}")
-    names = _named([size for size, _ in filter(None, in_both)])
+    names = _named([tidy(size, region) for size, _ in filter(None, in_both)])
     powers = zip(names, filter(None, in_large), filter(None, in_both), strict=True)
     laws = [Monomial(name, outer[1], (inner[1],)) for name, outer, inner in powers]
     laws, (place,) = minimise(laws, [Monomial(sp.S.One, sp.S.Zero, (sp.S.One,))], [variable], region)
@@ -47,7 +48,7 @@ def least(terms: list[sp.Expr], variable: sp.Symbol, large: sp.Symbol, region: R
 
 def _phases(setting: ResampledSetting, case: Case) -> Optimum:
     """Minimise the terms of one regime. A logarithm, which only a boundary has, leaves the exponents as they are."""
-    terms = [term for term in sp.Add.make_args(sp.expand_mul(case.value, deep=False))]
+    terms = sp.Add.make_args(case.value)
     scales = [N ** Limit(N).order(term).power * s ** IN_STEPS.order(term).power for term in terms]
     names = _named([merged(term / scale) for term, scale in zip(terms, scales, strict=True)])
     total = sp.Add(*(name * scale for name, scale in zip(names, scales, strict=True)))
@@ -100,7 +101,7 @@ def _best(setting: ResampledSetting, variable: sp.Symbol, budget: sp.Symbol, reg
     def on_budget(term: sp.Expr) -> sp.Expr:
         return sp.expand_power_base(in_steps(term).xreplace(steps))
 
-    if region.sign(terms.floor):
+    if terms.noisy:
         # The floor forces ρ → 0, so every other term that the noise brings is smaller than what it adds to the floor.
         cost = terms.floor.diff(rho).subs(rho, 0) * setting.feedback
         return least([on_budget(terms.bias.subs(rho, 0)), cost], variable, budget, region)

@@ -132,6 +132,7 @@ def threshold(setting: ResampledSetting) -> Result:
 def finite_feedback(setting: ResampledSetting) -> Result:
     """The kernel's integral becomes a sum over steps, in which exp(−rate·η) is 1 − rate·η."""
     size, rate = one_exponential(setting.volterra.per_mode(setting.volterra.kernels[TRAIN])[1])
-    value = setting.heat * over_modes(setting.spectral.explicit(sp.factor(eta * size / (1 - (1 - eta * rate) ** 2))))
+    lost = 1 - (1 - eta * rate) ** 2  # the share of the kernel that one step removes
+    value = setting.heat * over_modes(setting.spectral.explicit(size / rate / sp.expand(lost / (eta * rate))))
     margin = 2 - eta * setting.spectral.explicit(rate).subs(k, 1)
     return setting.result(lambda region: (region.resolve(value),), [(margin, POSITIVE)], lhs=symbol("rho_step"))

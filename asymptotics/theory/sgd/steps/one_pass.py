@@ -90,6 +90,10 @@ class Terms:
         return gain_at_late_times(self.setting, TRAIN, KERNEL[TRAIN]) / FORCING[TRAIN]
 
     @property
+    def noisy(self) -> bool:
+        return self.region.sign(self._flow[0]) > 0
+
+    @property
     def floor(self) -> sp.Expr:
         return self._amplified * self._flow[0]
 
@@ -114,9 +118,10 @@ class Terms:
         return self._through_kernel * integral * self._tail(*self._kernel)
 
     @property
-    def width(self) -> sp.Expr:
+    def width(self) -> list[sp.Expr]:
         """The part of the target that N random features cannot express."""
-        return self._amplified * self.setting.flow.value_in("width-limit", self.region)
+        law = sp.expand_mul(self.setting.flow.value_in("width-limit", self.region), deep=False)
+        return [self._amplified * term for term in sp.Add.make_args(law)]
 
     @property
     def mixing(self) -> sp.Expr:
@@ -130,7 +135,7 @@ class Terms:
     @property
     def tail(self) -> sp.Expr:
         """The leading term of the loss less its floor, at infinite width."""
-        slowest = self.build_up if self.region.sign(self.floor) else self.echo
+        slowest = self.build_up if self.noisy else self.echo
         return largest([self.bias, slowest], self.region)
 
 
@@ -151,7 +156,7 @@ def floor(setting: ResampledSetting) -> Result:
     sums = {name: setting.total(weight * kept**2) if kept != 0 else kept for name, weight in WEIGHTS.items()}
     final = in_one_pass(volterra.flow_loss(TEST)).xreplace(sums)
     value = gain_at_late_times(setting, TRAIN, FORCING[TRAIN]) * final
-    return setting.stable_law(lambda region: (region.resolve(value),), lhs=LOSS)
+    return setting.stable_law(lambda region: (tidy(region.resolve(value), region),), lhs=LOSS)
 
 
 def _exact_loss(setting: ResampledSetting, name: sp.Symbol) -> Definition:
@@ -191,7 +196,7 @@ def loss(setting: ResampledSetting) -> Result:
 
     def compute(region: Region) -> Answer:
         quiet = Terms(setting.quiet, region)
-        parts = (Terms(setting, region).floor, quiet.bias, quiet.width, quiet.mixing, quiet.echo)
+        parts = (Terms(setting, region).floor, quiet.bias, *quiet.width, quiet.mixing, quiet.echo)
         return (sp.Add(*(tidy(in_steps(part), region) for part in parts)),)
 
     return setting.stable_law(compute, lhs=LOSS, leading=True)

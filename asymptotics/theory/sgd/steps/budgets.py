@@ -1,11 +1,12 @@
 """One pass on a budget: the best width for the compute, and the best rate and batch for the steps or the examples."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 
-from asymptotics.engine.algebra import merged, monomial, normal, rational
+from asymptotics.engine.algebra import monomial, normal, rational
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.minima.balancing import OPEN_CONSTANT, Optimum, balance
 from asymptotics.engine.minima.circuits import Monomial, minimise
@@ -27,9 +28,10 @@ from asymptotics.theory.symbols import B, N, eta, s
 STEPS = Steps()
 
 
-def _named(coefficients: list[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
-    """Names for coefficients that are known to be positive, though their formulas do not show it."""
-    return {symbol(f"coefficient_{place}"): value for place, value in enumerate(coefficients)}
+def _visibly_positive(sizes: list[sp.Expr], region: Region) -> tuple[list[sp.Expr], dict[sp.Symbol, sp.Expr]]:
+    """Positive sizes, with a name in the place of each whose formula hides its sign; and what the names mean."""
+    shown = [size if region.known_sign(size) == 1 else symbol(f"size_{place}") for place, size in enumerate(sizes)]
+    return shown, {name: size for name, size in zip(shown, sizes, strict=True) if name != size}
 
 
 def least(terms: list[sp.Expr], variable: sp.Symbol, large: sp.Symbol, region: Region) -> tuple[sp.Expr, sp.Expr]:
@@ -38,9 +40,9 @@ def least(terms: list[sp.Expr], variable: sp.Symbol, large: sp.Symbol, region: R
     in_both = [found and monomial(found[0], variable) for found in in_large]
     if None in in_both:
         raise Unsupported(f"the loss is not made of powers of {variable} and {large}")
-    names = _named([tidy(size, region) for size, _ in filter(None, in_both)])
-    powers = zip(names, filter(None, in_large), filter(None, in_both), strict=True)
-    laws = [Monomial(name, outer[1], (inner[1],)) for name, outer, inner in powers]
+    sizes, names = _visibly_positive([tidy(size, region) for size, _ in filter(None, in_both)], region)
+    powers = zip(sizes, filter(None, in_large), filter(None, in_both), strict=True)
+    laws = [Monomial(size, outer[1], (inner[1],)) for size, outer, inner in powers]
     laws, (place,) = minimise(laws, [Monomial(sp.S.One, sp.S.Zero, (sp.S.One,))], [variable], region)
     best, *values = (sp.S(law.coefficient).xreplace(names) * large**law.power for law in (place, *laws))
     return best, sp.Add(*values)
@@ -48,10 +50,12 @@ def least(terms: list[sp.Expr], variable: sp.Symbol, large: sp.Symbol, region: R
 
 def _phases(setting: ResampledSetting, case: Case) -> Optimum:
     """Minimise the terms of one regime. A logarithm, which only a boundary has, leaves the exponents as they are."""
-    terms = sp.Add.make_args(case.value)
-    scales = [N ** Limit(N).order(term).power * s ** IN_STEPS.order(term).power for term in terms]
-    names = _named([merged(term / scale) for term, scale in zip(terms, scales, strict=True)])
-    total = sp.Add(*(name * scale for name, scale in zip(names, scales, strict=True)))
+    like: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for term in map(sp.expand_power_base, sp.Add.make_args(case.value)):
+        scale = N ** Limit(N).order(term).power * s ** IN_STEPS.order(term).power
+        like[scale] += term.xreplace({N: sp.S.One, s: sp.S.One})
+    sizes, names = _visibly_positive(list(like.values()), case.region)
+    total = sp.Add(*(size * scale for size, scale in zip(sizes, like, strict=True)))
     given = list(map(relation, case.region.conditions))
     found = balance(total, [N, s], large=COMPUTE, subject_to=sp.Eq(COMPUTE, N * s), given=given)
     phases = (_with_constants(setting, phase, names) for phase in found.cases if setting._wanted(phase.region))

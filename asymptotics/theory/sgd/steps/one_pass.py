@@ -174,8 +174,13 @@ def _exact_loss(setting: ResampledSetting, name: sp.Symbol) -> Definition:
 @STEPS.add("sgd-tail", "the late loss of one pass, at infinite width and without label noise")
 def tail(setting: ResampledSetting) -> Result:
     quiet, exact = setting.quiet, symbol("L_exact")
+
+    def compute(region: Region) -> Answer:
+        terms = Terms(quiet, region)
+        return (in_steps(terms.bias + terms.echo),)
+
     return quiet.stable_law(
-        lambda region: (in_steps(Terms(quiet, region).tail),),
+        compute,
         [_exact_loss(quiet, exact)],
         lhs=LOSS,
         limit=IN_STEPS,

@@ -1,0 +1,153 @@
+"""Runs of discrete SGD that stand for a process, and what the witnesses read from their curves.
+
+No run is placed with the value under test. Rates are shares of 1/λ₁ or of the solver's own limit of stability.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
+
+import numerics as nm
+from asymptotics.claims.witnesses.lab import VANISHING_FREQUENCY, Lab
+from asymptotics.engine import parsing
+from asymptotics.engine.errors import Unsupported
+from asymptotics.theory.closure import Closure
+from asymptotics.theory.sgd.process import Resampled
+from asymptotics.theory.sgd.symbols import L_train
+from asymptotics.theory.sgd.volterra import Volterra
+from asymptotics.theory.symbols import B, eta
+from numerics.problem.sgd import LAST_STEP
+from numerics.results.curve import Curve
+from numerics.validation import Floats
+
+METHOD = "discrete SGD"
+# The laws drop terms of relative order ηλ₁/2, so their constants are compared at this ηλ₁ or below.
+SMALL_RATE = 0.025
+LARGE_RATE = "the law is for a small rate, and drops terms of the order of eta"
+POINTS_A_DECADE = 5
+WORST_ERROR = 1e-4  # relative; a loss that is known less well is left out
+
+
+@dataclass(frozen=True)
+class Run:
+    """A rate and a batch, as the solver takes them."""
+
+    lr: float
+    batch: int = 1
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A process that moves c times as fast, with m times the noise, is SGD at the rate cη and the batch B/m."""
+
+    lab: Lab
+
+    @cached_property
+    def _reading(self) -> tuple[float, float, float]:
+        """c, the weight decay and m."""
+        process = self.lab.process
+        assert isinstance(process, Resampled)
+        values = {parsing.symbol(name): parsing.exact(value) for name, value in self.lab.values.items()}
+        speed, decay = Volterra(Closure(process.flow, sp.S.Zero)).relaxation
+        noise = sp.cancel(process.strength * B / (eta * L_train))
+        if noise == 0 or noise.has(eta, B, L_train) or not self.lab.twin.exists:
+            raise Unsupported("no run of SGD follows this process: its noise must be a multiple of eta L_train/B")
+        found = [item.xreplace(values) for item in (speed, decay / speed, noise)]
+        if missing := sorted(item.name for item in sp.Tuple(*found).free_symbols):
+            raise ValueError(f"the process has the parameter {missing[0]}; give it a value")
+        return float(found[0]), float(found[1]), float(found[2])
+
+    def sgd(self, run: Run) -> nm.SGD:
+        return nm.SGD(run.lr, run.batch, weight_decay=self._reading[1], order="resample")
+
+    def sizes(self, run: Run) -> dict[str, float]:
+        """The run's rate and batch, as the process calls them."""
+        speed, _, noise = self._reading
+        return {"eta": run.lr / speed, "B": float(run.batch * noise)}
+
+    def one_pass(self, width: float = math.inf, noise_std: float | None = None) -> nm.Model:
+        return self.lab.model(width, math.inf, noise_std)
+
+    @cached_property
+    def unit(self) -> float:
+        """1/λ₁, from the rate at which steps with no noise diverge."""
+        return self.limit(LAST_STEP) / 2
+
+    def limit(self, batch: int = 1) -> float:
+        return nm.max_stable_lr(self.one_pass(), self.sgd(Run(1.0, batch)))
+
+    @cached_property
+    def given(self) -> Run | None:
+        """The user's own rate and batch, if there is either."""
+        values, (speed, _, noise) = self.lab.values, self._reading
+        if not {"eta", "B"} & set(values):
+            return None
+        batch = values.get("B", noise) / noise
+        if batch < 1 or not float(batch).is_integer():
+            raise ValueError(f"B stands for a batch of {batch:g} examples, which must be a whole number")
+        run = Run(speed * values["eta"] if "eta" in values else SMALL_RATE * self.unit, int(batch))
+        if not 0 < run.lr < (limit := self.limit(run.batch)):
+            raise ValueError(f"SGD is stable at this batch for eta between 0 and {limit / speed:.4g}")
+        return run
+
+    @property
+    def small(self) -> Run:
+        return self.given or Run(SMALL_RATE * self.unit)
+
+    @property
+    def hot(self) -> Run:
+        return self.given or Run(0.7 * self.limit())
+
+    def caveat(self, run: Run) -> str:
+        return LARGE_RATE if run.lr > 1.01 * SMALL_RATE * self.unit else ""
+
+    def curve(self, model: nm.Model, run: Run, steps: ArrayLike) -> Curve:
+        return nm.solve(model, self.sgd(run), steps)
+
+    def whole_curve(self, model: nm.Model, run: Run, floor: float = 0.0, last: float = LAST_STEP) -> tuple[Floats, Floats]:
+        """Steps from the first to `last`, and the test loss above `floor`, for as long as that is well known."""
+        steps = ladder(1, last)
+        curve = self.curve(model, run, steps)
+        excess = curve.test() - floor
+        known = np.logical_and.accumulate(curve.error.test() < WORST_ERROR * excess)
+        return steps[known], excess[known]
+
+    def onset(self, size: float) -> float:
+        """r², the flow time by which that many modes are learned."""
+        gain = nm.responses(self.lab.model(size, size), nm.GradientFlow(), VANISHING_FREQUENCY).K
+        return float(np.real(gain).item())
+
+    def largest_size(self, run: Run, lateness: float) -> float:
+        """The largest P, among the powers of 2, at which the run can reach `lateness` times r²."""
+        sizes = (2.0**power for power in range(30, 3, -1))
+        return next((size for size in sizes if lateness * self.onset(size) < run.lr * LAST_STEP), 8.0)
+
+
+bench_of = lru_cache(maxsize=8)(Bench)
+
+
+def ladder(first: float, last: float) -> Floats:
+    """Whole numbers of steps, evenly spread in their logarithm."""
+    count = max(8, round(POINTS_A_DECADE * math.log10(last / first)))
+    return np.unique(np.minimum(np.round(np.geomspace(first, last, count)), LAST_STEP))
+
+
+def last_crossing(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> tuple[float, float]:
+    """The last x at which two curves cross, and their y there. Both are NaN if they do not cross."""
+    if min(first[0].size, second[0].size) < 4:
+        return math.nan, math.nan
+    one, other = (CubicSpline(np.log(x), np.log(y)) for x, y in (first, second))
+    shared = one.x[(one.x >= other.x[0]) & (one.x <= other.x[-1])]
+    roots = CubicSpline(shared, one(shared) - other(shared)).roots(extrapolate=False) if shared.size > 3 else []
+    return (math.exp(roots[-1]), math.exp(one(roots[-1]))) if len(roots) else (math.nan, math.nan)
+
+
+def at_zero_rate(rates: Floats, values: ArrayLike) -> tuple[float, float]:
+    """The limit of a quantity that is smooth in the rate, and how far it moves without the largest rate."""
+    found = [np.polyfit(rates[:count], np.asarray(values)[:count], count - 1)[-1] for count in (rates.size, rates.size - 1)]
+    return float(found[0]), float(abs(found[0] - found[1]))

@@ -1,0 +1,103 @@
+"""Witnesses of the claims about repeated data: the late losses at N = P, and the best stop at infinite width."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from asymptotics.claims.sgd.bench import METHOD, Bench, Run, bench_of, ladder
+from asymptotics.claims.sgd.one_pass import feedback
+from asymptotics.claims.witnesses.curves import TOO_QUIET
+from asymptotics.claims.witnesses.lab import Lab, each
+from asymptotics.claims.witnesses.witness import Witness, slope
+from numerics.results.curve import Curve
+
+LATEST = 1e8  # in units of r²
+SETTLED = 100  # at infinite width the loss has all but reached its end by this many r²
+TOO_COOL = "no stable rate is far enough above the threshold"
+
+
+@lru_cache(maxsize=8)
+def _late_curve(bench: Bench) -> tuple[float, Curve]:
+    run = bench.small
+    size = min(bench.largest_size(run, LATEST), 1024.0 * run.batch)
+    steps = np.round(bench.onset(size) / run.lr * np.geomspace(1e2, LATEST, 10))
+    return size, bench.curve(bench.lab.model(size, size), run, steps)
+
+
+def late_loss(train: bool, lab: Lab) -> Witness:
+    bench = bench_of(lab)
+    size, curve = _late_curve(bench)
+    found = slope(METHOD, "s", curve.at, curve.train() if train else curve.test(), P=size, **bench.sizes(bench.small))
+    return replace(found, caveat=bench.caveat(bench.small))
+
+
+@lru_cache(maxsize=8)
+def _turning_point(bench: Bench) -> tuple[float, float, float]:
+    """The ρ at which repeats neither raise nor lower the early test loss, its error, and about that run's rate.
+
+    What the repeats add is linear in SGD's gain ρ/(1 − ρ), so two runs locate its zero. Two times give the error.
+    """
+    runs = [Run(share * bench.limit()) for share in (0.2, 0.6)]
+    size = bench.largest_size(runs[0], 1)
+    times = np.array([bench.onset(max(size / share, 2)) for share in (1e3, 1e4)])
+
+    def added(run: Run) -> np.ndarray:
+        steps = np.maximum(np.round(times / run.lr), 1)
+        repeated, fresh = (bench.curve(bench.lab.model(math.inf, data), run, steps).test() for data in (size, math.inf))
+        return repeated - fresh
+
+    shares = np.array([feedback(bench, run)[0] for run in runs])
+    gains, (cold, hot) = shares / (1 - shares), map(added, runs)
+    zero = gains[0] + (gains[1] - gains[0]) * cold / (cold - hot)
+    found = zero / (1 + zero)
+    return float(found[0]), float(abs(found[0] - found[1])), float(runs[1].lr * found[0] / shares[1])
+
+
+def stop_threshold(lab: Lab) -> Witness:
+    value, uncertainty, _ = _turning_point(bench_of(lab))
+    return Witness(METHOD, value, uncertainty, {}, caveat=_unless_too_quiet(bench_of(lab), Run(1.0)))
+
+
+def _unless_too_quiet(bench: Bench, run: Run) -> str:
+    """With any label noise the limit of large P is the noisy one, but smaller sizes may show the other."""
+    size = bench.largest_size(run, SETTLED)
+    bias = bench.curve(bench.one_pass(noise_std=0), run, round(bench.onset(size) / run.lr)).test()[0]
+    return TOO_QUIET if bias > 0.02 * bench.one_pass().noise_std ** 2 else ""
+
+
+def last_minimum(curve: Curve) -> float:
+    """The last step at which the test loss has a minimum that stands clear of its error."""
+    loss, error = curve.test(), curve.error.test()
+    rises = np.maximum.accumulate((loss - error)[::-1])[::-1] > loss + error
+    falls = np.append(True, (loss - error)[:-1] > (loss + error)[1:])
+    lowest = np.flatnonzero(falls & rises & (loss <= np.append(loss[1:], -np.inf)))
+    if lowest.size == 0:
+        return math.nan
+    turns = CubicSpline(np.log(curve.at), loss).derivative().roots(extrapolate=False)
+    near = np.log(curve.at[lowest[-1]])
+    return math.exp(min(turns, key=lambda turn: abs(turn - near)) if lowest[-1] else near)
+
+
+def stop_run(bench: Bench, hot: bool) -> Run:
+    """A run well to one side of the measured threshold."""
+    critical = _turning_point(bench)[2]
+    return Run(min(2 * critical, 0.95 * bench.limit()) if hot else critical / 4)
+
+
+def stop_in_data(hot: bool, lab: Lab) -> Witness:
+    bench = bench_of(lab)
+    run = stop_run(bench, hot)
+    if hot and run.lr < 1.3 * _turning_point(bench)[2]:
+        return Witness(METHOD, None, math.nan, bench.sizes(run), note=TOO_COOL)
+
+    def stop(size: float) -> float:
+        steps = ladder(1, SETTLED * bench.onset(size) / run.lr)
+        return last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps))
+
+    top = bench.largest_size(run, SETTLED)
+    sizes = np.unique(np.round(np.geomspace(top**0.4, top, 9)))
+    found = slope(METHOD, "P", sizes, each(stop, sizes), **bench.sizes(run))
+    return replace(found, caveat=_unless_too_quiet(bench, run))

@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics.engine.errors import Unsupported
 from asymptotics.theory import symbols as sy
 from asymptotics.theory.sgd.operators import ONES, OverModes, as_operator, matrix, transposed
-from asymptotics.theory.sgd.process import NOISES, FixedOrder
+from asymptotics.theory.sgd.process import FixedOrder
 
 THETA, H, H_BAR, M = map(matrix, ["Theta", "H", "Hbar", "M"])
 R1, R3, R02, R24 = map(matrix, ["R1", "R3", "R02", "R24"])
@@ -89,7 +89,7 @@ class MatrixClosure:
         """Between two members, a noise that they do not share drops out."""
         constant = ONES * transposed(ONES)
         found = {sy.w: sy.w**2 * constant}
-        for noise, typed in zip(NOISES, self.process.covariances, strict=True):
+        for noise, typed in zip(sy.NOISES, self.process.covariances, strict=True):
             terms = sp.Add.make_args(as_operator(typed.xreplace({sy.sigma: self.noise})))
             covariance = sp.Add(*(term * constant if term.is_commutative else term for term in terms))
             found[noise] = sp.S.Zero if cross and noise.name not in self.process.flow.shared else covariance

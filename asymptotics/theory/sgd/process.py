@@ -9,21 +9,24 @@ from typing import Any, Self
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.results.printing import Latex
 from asymptotics.engine.results.rendering import words
 from asymptotics.theory import symbols as sy
-from asymptotics.theory.process import Process, gradient_flow
+from asymptotics.theory.process import Process, gradient_flow, parameters
 from asymptotics.theory.sgd.operators import Equations, SameBatch, as_operator, linear_terms, matrix
 from asymptotics.theory.sgd.symbols import NOTATION, RESERVED, L_train, xi
+from asymptotics.theory.symbols import FIELDS, NOISES
 
-FIELDS = (sy.v0, sy.v1, sy.v2, sy.v3, sy.v4)
-NOISES = (sy.u1, sy.u2, sy.u3, sy.u4, sy.epsilon)
 _COVARIANCE = sp.Function("cov")
 
 
 def _require_own_names(formula: sp.Basic, taken: frozenset[str]) -> None:
-    if clash := sorted(item.name for item in formula.free_symbols if item.name in taken):
-        raise ValueError(f"{clash[0]} has a meaning in the derivation; give your parameter another name")
+    names = {item.name for item in formula.free_symbols}
+    if clock := names & sy.TIMES:
+        raise Unsupported(f"{min(clock)} is read as time, and a coefficient that depends on time is not derived")
+    if clash := names & taken:
+        raise ValueError(f"{min(clash)} has a meaning in the derivation; give your parameter another name")
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,6 +127,12 @@ class FixedOrder(SGDProcess):
         rows = zip(map(matrix, FIELDS), self.sides, strict=True)
         noises = zip((_COVARIANCE(matrix(noise)) for noise in NOISES), self.covariances, strict=True)
         return Equations.of({left: as_operator(right, (*NOISES, *FIELDS)) for left, right in (*rows, *noises)})
+
+
+def sgd_parameters(process: SGDProcess) -> set[sp.Symbol]:
+    """eta, B and the user's own symbols, but for those of `flow`. They stay in the results until they get values."""
+    names = {item for item in process.statement.free_symbols if item.is_commutative}
+    return (names - sy.MODEL - {*FIELDS, *NOISES, L_train, xi} - parameters(process.flow)) | {sy.eta, sy.B}
 
 
 def _with_matrices(source: parsing.Formula) -> sp.Expr:

@@ -77,10 +77,7 @@ class ResampledSetting(SGDSetting):
     def heat(self) -> sp.Expr:
         """The noise's strength over the train loss: η/B."""
         found = normal(self.strength / L_train)
-        own = (
-            set().union(*(item.free_symbols for item in self.process.equations)) - self.closure.propagator.free_symbols
-        )
-        if found.has(L_train, sy.p, sy.C0, sy.C1, sy.C2, sy.C3, sp.Symbol("t", positive=True), *own):
+        if found.has(L_train, *sy.FIELDS, *sy.NOISES, *(sy.MODEL - {sy.a, sy.b})):
             raise Unsupported(f"cov(xi) = {self.strength} must be L_train times a constant that is free of N and P")
         if EVERYWHERE.known_sign(found) not in (0, 1):
             raise Unsupported(f"cov(xi) = {self.strength} is a variance, and is not shown to be positive")

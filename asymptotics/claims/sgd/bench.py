@@ -109,7 +109,9 @@ class Bench:
     def curve(self, model: nm.Model, run: Run, steps: ArrayLike) -> Curve:
         return nm.solve(model, self.sgd(run), steps)
 
-    def whole_curve(self, model: nm.Model, run: Run, floor: float = 0.0, last: float = LAST_STEP) -> tuple[Floats, Floats]:
+    def whole_curve(
+        self, model: nm.Model, run: Run, floor: float = 0.0, last: float = LAST_STEP
+    ) -> tuple[Floats, Floats]:
         """Steps from the first to `last`, and the test loss above `floor`, for as long as that is well known."""
         steps = ladder(1, last)
         curve = self.curve(model, run, steps)
@@ -119,7 +121,7 @@ class Bench:
 
     def onset(self, size: float) -> float:
         """r², the flow time by which that many modes are learned."""
-        gain = nm.responses(self.lab.model(size, size), nm.GradientFlow(), VANISHING_FREQUENCY).K
+        gain = nm.responses(self.lab.square(size), nm.GradientFlow(), VANISHING_FREQUENCY).K
         return float(np.real(gain).item())
 
     def largest_size(self, run: Run, lateness: float) -> float:
@@ -149,5 +151,7 @@ def last_crossing(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -
 
 def at_zero_rate(rates: Floats, values: ArrayLike) -> tuple[float, float]:
     """The limit of a quantity that is smooth in the rate, and how far it moves without the largest rate."""
-    found = [np.polyfit(rates[:count], np.asarray(values)[:count], count - 1)[-1] for count in (rates.size, rates.size - 1)]
+    found = [
+        np.polyfit(rates[:count], np.asarray(values)[:count], count - 1)[-1] for count in (rates.size, rates.size - 1)
+    ]
     return float(found[0]), float(abs(found[0] - found[1]))

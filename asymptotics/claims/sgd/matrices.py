@@ -19,7 +19,6 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.sgd.operators import OverModes, SameBatch, Transposed
 from asymptotics.theory.sgd.process import FixedOrder, sgd
-from asymptotics.theory.symbols import a, b, k
 from numerics.dmft.two_time.correlation import TwoTime
 
 METHOD = "the solver's matrices"
@@ -161,7 +160,10 @@ class _Series:
         self.points = {"": POINTS[0] * turns, "_prime": POINTS[1] / turns}
         self.known: dict[str, Any] = {}
         for mark, z in self.points.items():
-            self.known |= {f"z{mark}": z, **{x + mark: self._powers(mark) @ getattr(solved, x)[:, 0] for x in ("R1", "R3")}}
+            self.known |= {
+                f"z{mark}": z,
+                **{x + mark: self._powers(mark) @ getattr(solved, x)[:, 0] for x in ("R1", "R3")},
+            }
             for name, side in comparison.sides("series-responses").items():
                 if name.name not in ("R1", "R3"):
                     self.known[name.name + mark] = self.value(side, mark)
@@ -202,10 +204,15 @@ class _Series:
 def _comparison(lab: Lab) -> Comparison:
     process, paper = lab.process, sgd(order="fixed")
     assert isinstance(process, FixedOrder) and isinstance(paper, FixedOrder)
-    same = (process.sides, process.covariances, process.flow.shared) == (paper.sides, paper.covariances, paper.flow.shared)
+    same = (process.sides, process.covariances, process.flow.shared) == (
+        paper.sides,
+        paper.covariances,
+        paper.flow.shared,
+    )
     if not same:
         raise Unsupported("the solver's matrices are those of the paper's equations, so only the spectrum may change")
-    eigenvalues, power = lab.spectrum.head(MODES)
+    modes = np.arange(1, MODES + 1)
+    eigenvalues, power = np.exp(lab.spectrum.layout.log_density(np.log(modes))) / modes
     spectrum = nm.Spectrum(eigenvalues, np.sqrt(power / eigenvalues))
     batch = lab.values.get("B", BATCH)
     model = nm.Model(spectrum, WIDTH, batch * STEPS_PER_EPOCH, lab.noise_std)

@@ -50,7 +50,9 @@ def threshold(lab: Lab) -> Witness:
     shares, errors = np.transpose([feedback(bench, run) for run in runs])
     rates = np.array([bench.sizes(run)["eta"] for run in runs])
     critical = rates / shares
-    return _value(*at_zero_rate(rates, critical), float(np.max(critical * errors / shares)), {"B": bench.sizes(runs[0])["B"]})
+    return _value(
+        *at_zero_rate(rates, critical), float(np.max(critical * errors / shares)), {"B": bench.sizes(runs[0])["B"]}
+    )
 
 
 def floor(lab: Lab) -> Witness:

@@ -24,7 +24,7 @@ def _late_curve(bench: Bench) -> tuple[float, Curve]:
     run = bench.small
     size = min(bench.largest_size(run, LATEST), 1024.0 * run.batch)
     steps = np.round(bench.onset(size) / run.lr * np.geomspace(1e2, LATEST, 10))
-    return size, bench.curve(bench.lab.model(size, size), run, steps)
+    return size, bench.curve(bench.lab.square(size), run, steps)
 
 
 def late_loss(train: bool, lab: Lab) -> Witness:

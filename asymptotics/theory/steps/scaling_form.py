@@ -74,7 +74,9 @@ def two_term_in_data(setting: Setting) -> Result:
         return (LOW_FREQUENCY.expr(Series(tuple(SeriesTerm(*term) for term in sizes))),)
 
     onset = (Definition(p_prime, p), *setting.where())
-    return setting.result(compute, lhs=DET_G, limit=LOW_FREQUENCY, where=onset, leading=True, assumes=(1 / (p * r**2), P))
+    return setting.result(
+        compute, lhs=DET_G, limit=LOW_FREQUENCY, where=onset, leading=True, assumes=(1 / (p * r**2), P)
+    )
 
 
 @STEPS.add("scaling-form", "the scaling form with its constants, for large u and P", "(29)")

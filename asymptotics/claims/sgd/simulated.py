@@ -14,6 +14,8 @@ import numerics as nm
 from asymptotics.claims.sgd.bench import Bench, Run, bench_of, ladder
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.claims.witnesses.witness import Witness
+from numerics.results.curve import Curve
+from numerics.simulator.runs import Runs
 from numerics.validation import Floats
 
 BATCH = 8  # the solver drops terms of relative order 1/B
@@ -35,7 +37,7 @@ class Trial:
 
 
 @lru_cache(maxsize=32)
-def _runs(bench: Bench, trial: Trial) -> tuple[nm.Runs, nm.Curve]:
+def _runs(bench: Bench, trial: Trial) -> tuple[Runs, Curve]:
     sgd = bench.sgd(trial.run)
     runs = nm.simulate(trial.model, sgd, trial.steps, members=1, trials=TRIALS, seed=int(trial.model.width))
     return runs, nm.solve(trial.model, sgd, trial.steps, rtol=1e-4)

@@ -5,12 +5,12 @@ No run is placed with the value under test. Rates are shares of 1/λ₁ or of th
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import PPoly, make_interp_spline
 
 import numerics as nm
 from asymptotics.claims.witnesses.lab import VANISHING_FREQUENCY, Lab
@@ -29,8 +29,7 @@ METHOD = "discrete SGD"
 # The laws drop terms of relative order ηλ₁/2, so their constants are compared at this ηλ₁ or below.
 SMALL_RATE = 0.025
 LARGE_RATE = "the law is for a small rate, and drops terms of the order of eta"
-POINTS_A_DECADE = 5
-WORST_ERROR = 1e-4  # relative; a loss that is known less well is left out
+POINTS_A_DECADE = 4
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,7 @@ class Bench:
         """1/λ₁, from the rate at which steps with no noise diverge."""
         return self.limit(LAST_STEP) / 2
 
+    @cache  # noqa: B019 (benches are few, and kept anyway)
     def limit(self, batch: int = 1) -> float:
         return nm.max_stable_lr(self.one_pass(), self.sgd(Run(1.0, batch)))
 
@@ -106,19 +106,10 @@ class Bench:
     def caveat(self, run: Run) -> str:
         return LARGE_RATE if run.lr > 1.01 * SMALL_RATE * self.unit else ""
 
-    def curve(self, model: nm.Model, run: Run, steps: ArrayLike) -> Curve:
-        return nm.solve(model, self.sgd(run), steps)
+    def curve(self, model: nm.Model, run: Run, steps: ArrayLike, rtol: float = 1e-5) -> Curve:
+        return nm.solve(model, self.sgd(run), steps, rtol=rtol)
 
-    def whole_curve(
-        self, model: nm.Model, run: Run, floor: float = 0.0, last: float = LAST_STEP
-    ) -> tuple[Floats, Floats]:
-        """Steps from the first to `last`, and the test loss above `floor`, for as long as that is well known."""
-        steps = ladder(1, last)
-        curve = self.curve(model, run, steps)
-        excess = curve.test() - floor
-        known = np.logical_and.accumulate(curve.error.test() < WORST_ERROR * excess)
-        return steps[known], excess[known]
-
+    @cache  # noqa: B019
     def onset(self, size: float) -> float:
         """r², the flow time by which that many modes are learned."""
         gain = nm.responses(self.lab.square(size), nm.GradientFlow(), VANISHING_FREQUENCY).K
@@ -135,18 +126,24 @@ bench_of = lru_cache(maxsize=8)(Bench)
 
 def ladder(first: float, last: float) -> Floats:
     """Whole numbers of steps, evenly spread in their logarithm."""
+    last = min(last, LAST_STEP)
     count = max(8, round(POINTS_A_DECADE * math.log10(last / first)))
     return np.unique(np.minimum(np.round(np.geomspace(first, last, count)), LAST_STEP))
 
 
+def smooth(x: Floats, y: Floats) -> PPoly:
+    """y between its points, as a function of log x."""
+    return PPoly.from_spline(make_interp_spline(np.log(x), y, k=5), extrapolate=False)
+
+
 def last_crossing(first: tuple[Floats, Floats], second: tuple[Floats, Floats]) -> tuple[float, float]:
-    """The last x at which two curves cross, and their y there. Both are NaN if they do not cross."""
-    if min(first[0].size, second[0].size) < 4:
+    """The last x at which two positive curves cross, and their y there. Both are NaN if they do not cross."""
+    shared = first[0][(first[0] >= second[0][0]) & (first[0] <= second[0][-1])]
+    if shared.size < 6:
         return math.nan, math.nan
-    one, other = (CubicSpline(np.log(x), np.log(y)) for x, y in (first, second))
-    shared = one.x[(one.x >= other.x[0]) & (one.x <= other.x[-1])]
-    roots = CubicSpline(shared, one(shared) - other(shared)).roots(extrapolate=False) if shared.size > 3 else []
-    return (math.exp(roots[-1]), math.exp(one(roots[-1]))) if len(roots) else (math.nan, math.nan)
+    one, other = (smooth(x, np.log(y)) for x, y in (first, second))
+    roots = smooth(shared, one(np.log(shared)) - other(np.log(shared))).roots()
+    return (math.exp(np.nanmax(roots)), math.exp(one(np.nanmax(roots)))) if roots.size else (math.nan, math.nan)
 
 
 def at_zero_rate(rates: Floats, values: ArrayLike) -> tuple[float, float]:

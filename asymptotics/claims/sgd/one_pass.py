@@ -1,40 +1,46 @@
 """Witnesses of the claims about one pass: the floor, the tail, and the best width, rate and batch."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 import numerics as nm
-from asymptotics.claims.sgd.bench import METHOD, Bench, Run, at_zero_rate, bench_of, last_crossing
+from asymptotics.claims.sgd.bench import METHOD, Bench, Run, at_zero_rate, bench_of, ladder, last_crossing
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.claims.witnesses.witness import Witness, slope
 from numerics.problem.sgd import LAST_STEP
 from numerics.validation import Floats
 
 STILL_MIXED = "the bias and the noise are still of one size at the last step within reach"
-STILL_BUILDING = "the noise is still building up at the last step within reach"
-NEIGHBOURS = (5, 6)  # two choices in this ratio tie where the best choice lies midway between them
-RUNGS = 10
+STILL_MOVING = "the loss is still moving at the last step within reach"
+LOUD = 1e4  # a label noise beside which the bias is nothing
+NEIGHBOURS = (5, 6)  # two choices in this ratio tie when the best choice lies midway between them
+WIDEST_RANGE = 1e5  # of rates or batches: past it, the loss is σ² to within the solver's error
 
 
-def final_loss(bench: Bench, run: Run) -> tuple[float, float]:
-    """The loss of one pass at its end, and how far it moved in the last decades."""
-    earlier, last = bench.curve(bench.one_pass(), run, [LAST_STEP / 1e4, LAST_STEP]).test()
-    return float(last), float(abs(last - earlier))
+def final_loss(bench: Bench, model: nm.Model, run: Run) -> tuple[float, float]:
+    """The loss of one pass at its end, by Aitken's extrapolation of a power law, with its error."""
+    losses = bench.curve(model, run, np.geomspace(1e9, 1e15, 4)).test()
+    changes = np.diff(losses)
+    if abs(changes[-1]) < 1e-5 * losses[-1] or not 0 < changes[2] / changes[1] < 1:
+        return float(losses[-1]), float(abs(changes[-1]))
+    earlier, later = losses[2:] - changes[1:] ** 2 / np.diff(changes)
+    return float(later), float(abs(later - earlier))
 
 
 def feedback(bench: Bench, run: Run) -> tuple[float, float]:
-    """The share of the final loss that is gone when the batch is so large that there is no noise, with its error."""
-    (noisy, error), (quiet, _) = final_loss(bench, run), final_loss(bench, replace(run, batch=LAST_STEP))
-    return 1 - quiet / noisy, error / noisy
+    """The share of the final loss that is not the labels' own noise, with its error."""
+    loss, error = final_loss(bench, bench.one_pass(noise_std=LOUD), run)
+    return 1 - LOUD**2 / loss, error / loss
 
 
-def _value(value: float, uncertainty: float, drift: float, sizes: dict[str, Any], caveat: str = "") -> Witness:
-    return Witness(METHOD, value, uncertainty + drift, sizes, caveat=STILL_BUILDING if drift > 1e-3 * value else caveat)
+def _value(value: float, uncertainty: float, drift: float, sizes: dict[str, Any]) -> Witness:
+    return Witness(METHOD, value, uncertainty + drift, sizes, caveat=STILL_MOVING if drift > 1e-3 * value else "")
 
 
 def step_feedback(lab: Lab) -> Witness:
@@ -44,31 +50,29 @@ def step_feedback(lab: Lab) -> Witness:
 
 
 def threshold(lab: Lab) -> Witness:
-    """At each rate, one over the final loss is linear in one over the batch, and SGD diverges where it is zero."""
+    """The final loss diverges where its share from SGD, which goes as one over the batch, reaches one."""
     bench = bench_of(lab)
-    runs = [Run(share * bench.unit) for share in (0.05, 0.1, 0.2)]
+    runs = [Run(share * bench.limit()) for share in (0.1, 0.2, 0.4)]
     shares, errors = np.transpose([feedback(bench, run) for run in runs])
     rates = np.array([bench.sizes(run)["eta"] for run in runs])
     critical = rates / shares
-    return _value(
-        *at_zero_rate(rates, critical), float(np.max(critical * errors / shares)), {"B": bench.sizes(runs[0])["B"]}
-    )
+    drift = float(np.max(critical * errors / shares))
+    return _value(*at_zero_rate(rates, critical), drift, {"B": bench.sizes(runs[0])["B"]})
 
 
 def floor(lab: Lab) -> Witness:
-    """Batches of 1 to 4 at one ratio of rate to batch, carried on to the small rate of the law."""
+    """Batches of 1 to 3 at one ratio of rate to batch, carried on to the small rate of the law."""
     bench = bench_of(lab)
-    runs = [Run(batch * bench.limit() / 4, batch) for batch in (1, 2, 3, 4)]
-    losses, errors = np.transpose([final_loss(bench, run) for run in runs])
+    runs = [Run(batch * bench.limit() / 4, batch) for batch in (1, 2, 3)]
+    losses, errors = np.transpose([final_loss(bench, bench.one_pass(), run) for run in runs])
     value, uncertainty = at_zero_rate(np.array([run.lr for run in runs]), losses)
     return _value(value, uncertainty, float(errors.max()), bench.sizes(runs[0]))
 
 
 @lru_cache(maxsize=8)
 def _tail(bench: Bench, run: Run) -> Witness:
-    steps, losses = bench.whole_curve(bench.one_pass(noise_std=0), run)
-    late = steps * run.lr > 100 * bench.unit
-    return slope(METHOD, "s", steps[late][::-3][::-1], losses[late][::-3][::-1], **bench.sizes(run))
+    steps = np.round(np.geomspace(100 * bench.unit / run.lr, LAST_STEP / 2, 14))
+    return slope(METHOD, "s", steps, bench.curve(bench.one_pass(noise_std=0), run, steps).test(), **bench.sizes(run))
 
 
 def tail(lab: Lab) -> Witness:
@@ -84,68 +88,70 @@ def small_rate_tail(lab: Lab) -> Witness:
     return _tail(bench, bench.small)
 
 
-def _optimal(scales: Iterable[float], curve: Callable[[float], tuple[Floats, Floats]]) -> tuple[Floats, Floats, Floats]:
-    """The budgets at which each choice is the best, those choices, and the losses. `curve` is loss against budget."""
-    found = []
-    for scale in scales:
-        try:
-            budget, loss = last_crossing(*(curve(scale * factor) for factor in NEIGHBOURS))
-        except nm.NotConverged:
-            continue
-        if not math.isnan(budget):
-            found.append((budget, scale * math.sqrt(math.prod(NEIGHBOURS)), loss))
-        elif found:  # the larger choices win only past the last step
-            break
-    budgets, choices, losses = np.reshape(found, (-1, 3)).T
-    return budgets, choices, losses
-
-
 @lru_cache(maxsize=8)
-def frontier(bench: Bench) -> tuple[Floats, Floats, Floats]:
-    """The compute C = Ns at which each width is the best, the widths, and the least losses."""
-
-    def against_compute(width: float) -> tuple[Floats, Floats]:
-        steps, losses = bench.whole_curve(bench.one_pass(width, 0), bench.small)
-        return width * steps, losses
-
-    top = bench.largest_size(bench.small, 1) / NEIGHBOURS[0]
-    return _optimal(np.unique(np.round(np.geomspace(2, 10 * top, RUNGS + 4))), against_compute)
+def _frontier(bench: Bench) -> tuple[Floats, Floats, Floats]:
+    """The compute C = Ns at which each width of a ladder overtakes the one below it, those widths, and the losses."""
+    run = bench.small
+    widths = np.unique(np.round(np.geomspace(8, 4 * bench.largest_size(run, 1), 10)))
+    curves = []
+    for width, wider in pairwise([*widths, widths[-1]]):
+        # A width has long been overtaken by the time that the next has learned all its modes.
+        steps = ladder(10, 100 * wider / width * bench.onset(wider) / run.lr)
+        curves.append((width * steps, bench.curve(bench.one_pass(width, 0), run, steps, rtol=1e-4).test()))
+    compute, losses = np.transpose([last_crossing(*pair) for pair in pairwise(curves)])
+    found = np.isfinite(compute)
+    return compute[found], np.sqrt(widths[1:] * widths[:-1])[found], losses[found]
 
 
 def best_width(lab: Lab) -> Witness:
     bench = bench_of(lab)
-    compute, widths, _ = frontier(bench)
+    compute, widths, _ = _frontier(bench)
     return slope(METHOD, "C", compute, widths, **bench.sizes(bench.small))
 
 
 def least_loss(lab: Lab) -> Witness:
     bench = bench_of(lab)
-    compute, _, losses = frontier(bench)
+    compute, _, losses = _frontier(bench)
     return slope(METHOD, "C", compute, losses, **bench.sizes(bench.small))
 
 
-def _above_noise(bench: Bench, run: Run) -> tuple[Floats, Floats]:
+def _ties(bench: Bench, pair: Callable[[int], list[Run]]) -> tuple[Floats, list[list[Run]]]:
+    """The examples at which the two runs of a pair tie, for ever colder pairs. `pair(n)` is n times as cold as the first."""
     model = bench.one_pass()
-    return bench.whole_curve(model, run, model.noise_std**2)
+
+    def tie(coldness: int, last: float) -> float:
+        steps, curves = ladder(100, last), []
+        for run in pair(coldness):
+            excess = bench.curve(model, run, steps, rtol=1e-7).test() - model.noise_std**2
+            curves.append((run.batch * steps, excess))
+        return last_crossing(*curves)[0] / pair(coldness)[0].batch
+
+    steps = {coldness: tie(coldness, LAST_STEP) for coldness in (1, 3)}
+    if not steps[3] > steps[1]:
+        raise nm.NotConverged("no smaller rate pays for itself by the last step within reach")
+    # These two say how cold a pair can be and still tie within reach.
+    power = math.log(steps[3] / steps[1], 3)
+    coldest = min(WIDEST_RANGE, (LAST_STEP / 30 / steps[1]) ** (1 / power))
+    for coldness in map(round, np.geomspace(3, max(coldest, 3), 6)[1:]):
+        steps[coldness] = tie(coldness, 1e3 * steps[1] * coldness**power)
+    found = {coldness: step for coldness, step in steps.items() if math.isfinite(step)}
+    return np.array([step * pair(coldness)[0].batch for coldness, step in found.items()]), list(map(pair, found))
+
+
+def _midway(bench: Bench, pairs: list[list[Run]], name: str) -> list[float]:
+    return [math.sqrt(math.prod(bench.sizes(run)[name] for run in pair)) for pair in pairs]
 
 
 def best_rate(lab: Lab) -> Witness:
     bench = bench_of(lab)
-    batch = bench.small.batch
-    scales = bench.unit * np.geomspace(1e-2, 1e-8, RUNGS)
-    steps, rates, _ = _optimal(scales, lambda lr: _above_noise(bench, Run(lr, batch)))
-    etas = [bench.sizes(Run(lr))["eta"] for lr in rates]
-    return slope(METHOD, "s", steps, etas, B=bench.sizes(bench.small)["B"])
+    batch, lr = bench.small.batch, 0.02 * bench.limit()
+    examples, pairs = _ties(bench, lambda coldness: [Run(lr * share / coldness, batch) for share in NEIGHBOURS])
+    return slope(METHOD, "s", examples / batch, _midway(bench, pairs, "eta"), B=bench.sizes(bench.small)["B"])
 
 
 def best_batch(lab: Lab) -> Witness:
     bench = bench_of(lab)
-    lr, per_example = bench.small.lr, bench.sizes(Run(1.0))["B"]
-
-    def against_examples(batch: float) -> tuple[Floats, Floats]:
-        steps, excess = _above_noise(bench, Run(lr, int(batch)))
-        return per_example * batch * steps, excess
-
-    examples, batches, _ = _optimal(4.0 ** np.arange(RUNGS), against_examples)
-    found = slope(METHOD, "D", examples, per_example * batches, eta=bench.sizes(bench.small)["eta"])
-    return replace(found, caveat=bench.caveat(bench.small))
+    lr = bench.given.lr if bench.given else 0.1 * bench.unit
+    examples, pairs = _ties(bench, lambda coldness: [Run(lr, batch * coldness) for batch in NEIGHBOURS])
+    sizes = bench.sizes(Run(lr))
+    return slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"])

@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
-from asymptotics.claims.sgd.bench import METHOD, Bench, Run, bench_of, ladder
-from asymptotics.claims.sgd.one_pass import feedback
+from asymptotics.claims.sgd.bench import METHOD, Bench, Run, bench_of, ladder, smooth
+from asymptotics.claims.sgd.one_pass import LOUD, feedback
 from asymptotics.claims.witnesses.curves import TOO_QUIET
 from asymptotics.claims.witnesses.lab import Lab, each
 from asymptotics.claims.witnesses.witness import Witness, slope
@@ -46,7 +45,7 @@ def _turning_point(bench: Bench) -> tuple[float, float, float]:
 
     def added(run: Run) -> np.ndarray:
         steps = np.maximum(np.round(times / run.lr), 1)
-        repeated, fresh = (bench.curve(bench.lab.model(math.inf, data), run, steps).test() for data in (size, math.inf))
+        repeated, fresh = (bench.curve(bench.lab.model(math.inf, data, LOUD), run, steps).test() for data in (size, math.inf))
         return repeated - fresh
 
     shares = np.array([feedback(bench, run)[0] for run in runs])
@@ -58,7 +57,7 @@ def _turning_point(bench: Bench) -> tuple[float, float, float]:
 
 def stop_threshold(lab: Lab) -> Witness:
     value, uncertainty, _ = _turning_point(bench_of(lab))
-    return Witness(METHOD, value, uncertainty, {}, caveat=_unless_too_quiet(bench_of(lab), Run(1.0)))
+    return Witness(METHOD, value, uncertainty, {})
 
 
 def _unless_too_quiet(bench: Bench, run: Run) -> str:
@@ -76,7 +75,7 @@ def last_minimum(curve: Curve) -> float:
     lowest = np.flatnonzero(falls & rises & (loss <= np.append(loss[1:], -np.inf)))
     if lowest.size == 0:
         return math.nan
-    turns = CubicSpline(np.log(curve.at), loss).derivative().roots(extrapolate=False)
+    turns = smooth(curve.at, loss).derivative().roots()
     near = np.log(curve.at[lowest[-1]])
     return math.exp(min(turns, key=lambda turn: abs(turn - near)) if lowest[-1] else near)
 
@@ -95,9 +94,10 @@ def stop_in_data(hot: bool, lab: Lab) -> Witness:
 
     def stop(size: float) -> float:
         steps = ladder(1, SETTLED * bench.onset(size) / run.lr)
-        return last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps))
+        return last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps, rtol=1e-6))
 
-    top = bench.largest_size(run, SETTLED)
-    sizes = np.unique(np.round(np.geomspace(top**0.4, top, 9)))
+    # A cold run stops long before its onset, so it may be larger than those whose whole curve is within reach.
+    top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e10)
+    sizes = np.unique(np.round(np.geomspace(top**0.4, top, 8)))
     found = slope(METHOD, "P", sizes, each(stop, sizes), **bench.sizes(run))
     return replace(found, caveat=_unless_too_quiet(bench, run))

@@ -29,7 +29,6 @@ METHOD = "discrete SGD"
 # The laws drop terms of relative order ηλ₁/2, so their constants are compared at this ηλ₁ or below.
 SMALL_RATE = 0.025
 LARGE_RATE = "the law is for a small rate, and drops terms of the order of eta"
-POINTS_A_DECADE = 4
 
 
 @dataclass(frozen=True)
@@ -124,10 +123,10 @@ class Bench:
 bench_of = lru_cache(maxsize=8)(Bench)
 
 
-def ladder(first: float, last: float) -> Floats:
+def ladder(first: float, last: float, per_decade: int = 4) -> Floats:
     """Whole numbers of steps, evenly spread in their logarithm."""
     last = min(last, LAST_STEP)
-    count = max(8, round(POINTS_A_DECADE * math.log10(last / first)))
+    count = max(8, round(per_decade * math.log10(last / first)))
     return np.unique(np.minimum(np.round(np.geomspace(first, last, count)), LAST_STEP))
 
 

@@ -116,26 +116,28 @@ def least_loss(lab: Lab) -> Witness:
 
 
 def _ties(bench: Bench, pair: Callable[[int], list[Run]]) -> tuple[Floats, list[list[Run]]]:
-    """The examples at which the two runs of a pair tie, for ever colder pairs. `pair(n)` is n times as cold as the first."""
+    """The examples at which the two runs of a pair tie. `pair(n)` has 1/n of the noise of `pair(1)`."""
     model = bench.one_pass()
 
-    def tie(coldness: int, last: float) -> float:
-        steps, curves = ladder(100, last), []
-        for run in pair(coldness):
-            excess = bench.curve(model, run, steps, rtol=1e-7).test() - model.noise_std**2
-            curves.append((run.batch * steps, excess))
-        return last_crossing(*curves)[0] / pair(coldness)[0].batch
+    def tie(coldness: int, first: float, last: float) -> float:
+        runs = pair(coldness)
+        steps = ladder(max(first, bench.unit / runs[0].lr), last)
+        excess = (bench.curve(model, run, steps, rtol=1e-6).test() - model.noise_std**2 for run in runs)
+        return last_crossing(*zip((run.batch * steps for run in runs), excess, strict=True))[0] / runs[0].batch
 
-    steps = {coldness: tie(coldness, LAST_STEP) for coldness in (1, 3)}
+    steps = {1: tie(1, 1, LAST_STEP)}
+    steps[3] = tie(3, steps[1] / 10, LAST_STEP) if math.isfinite(steps[1]) else math.nan
     if not steps[3] > steps[1]:
         raise nm.NotConverged("no smaller rate pays for itself by the last step within reach")
     # These two say how cold a pair can be and still tie within reach.
     power = math.log(steps[3] / steps[1], 3)
     coldest = min(WIDEST_RANGE, (LAST_STEP / 30 / steps[1]) ** (1 / power))
     for coldness in map(round, np.geomspace(3, max(coldest, 3), 6)[1:]):
-        steps[coldness] = tie(coldness, 1e3 * steps[1] * coldness**power)
-    found = {coldness: step for coldness, step in steps.items() if math.isfinite(step)}
-    return np.array([step * pair(coldness)[0].batch for coldness, step in found.items()]), list(map(pair, found))
+        near = list(steps)[-1]
+        guess = steps[near] * (coldness / near) ** power
+        if math.isfinite(found := tie(coldness, guess / 30, 30 * guess)):
+            steps[coldness] = found
+    return np.array([step * pair(coldness)[0].batch for coldness, step in steps.items()]), list(map(pair, steps))
 
 
 def _midway(bench: Bench, pairs: list[list[Run]], name: str) -> list[float]:

@@ -45,7 +45,9 @@ def _turning_point(bench: Bench) -> tuple[float, float, float]:
 
     def added(run: Run) -> np.ndarray:
         steps = np.maximum(np.round(times / run.lr), 1)
-        repeated, fresh = (bench.curve(bench.lab.model(math.inf, data, LOUD), run, steps).test() for data in (size, math.inf))
+        repeated, fresh = (
+            bench.curve(bench.lab.model(math.inf, data, LOUD), run, steps).test() for data in (size, math.inf)
+        )
         return repeated - fresh
 
     shares = np.array([feedback(bench, run)[0] for run in runs])
@@ -92,12 +94,16 @@ def stop_in_data(hot: bool, lab: Lab) -> Witness:
     if hot and run.lr < 1.3 * _turning_point(bench)[2]:
         return Witness(METHOD, None, math.nan, bench.sizes(run), note=TOO_COOL)
 
+    stops = [1.0]
+
     def stop(size: float) -> float:
-        steps = ladder(1, SETTLED * bench.onset(size) / run.lr)
-        return last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps, rtol=1e-6))
+        """More data never brings the last minimum much earlier."""
+        steps = ladder(max(1, np.nanmax(stops) / 10), SETTLED * bench.onset(size) / run.lr, 6)
+        stops.append(last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps, rtol=1e-6)))
+        return stops[-1]
 
     # A cold run stops long before its onset, so it may be larger than those whose whole curve is within reach.
     top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e10)
-    sizes = np.unique(np.round(np.geomspace(top**0.4, top, 8)))
+    sizes = np.unique(np.round(np.geomspace(top**0.35, top, 10)))
     found = slope(METHOD, "P", sizes, each(stop, sizes), **bench.sizes(run))
     return replace(found, caveat=_unless_too_quiet(bench, run))

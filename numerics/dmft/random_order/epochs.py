@@ -21,7 +21,7 @@ from numerics.validation import Floats
 
 # One panel of epochs costs about as much as this many times its points in single epochs.
 PANEL_COST = 8
-MOST_PANELS = 3000
+MOST_PANELS, MOST_STRETCHES = 3000, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +199,11 @@ def _stretches(run: Run, period: int, epochs: int) -> list[tuple[int, int]]:
         end = max(first + 1, min(piece.end // period, epochs)) if piece.constant else first + 1
         stretches.append((first, end))
         first = end
+        if len(stretches) > MOST_STRETCHES:
+            raise ValueError(
+                f"the rate changes in over {MOST_STRETCHES} of the {epochs} epochs, which is past the limit; use fewer "
+                'epochs, a constant lr or order="resample"'
+            )
     return stretches
 
 

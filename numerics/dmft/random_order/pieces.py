@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -11,7 +12,7 @@ from numerics.problem.sgd import SGD
 from numerics.validation import Floats
 
 DEGREE, SHORTEST = 10, 32
-STEPS_AT_ONCE = 2**15
+STEPS_AT_ONCE, MOST_PIECES = 2**15, 5000
 # A fourth difference this many times the typical one marks a jump or a kink.
 STANDS_OUT = 30
 
@@ -52,7 +53,12 @@ class Schedule:
             ]
             # The last step asked for is not taken, but a panel that ends on it needs a rate there.
             self.values = np.pad(rows, ((0, 0), (0, last + 1 - taken)), mode="edge")
-            self.pieces = list(self._split(0, taken, 0))
+            self.pieces = list(islice(self._split(0, taken, 0), MOST_PIECES + 1))
+            if len(self.pieces) > MOST_PIECES:
+                raise ValueError(
+                    f"the schedule has over {MOST_PIECES} jumps or ragged stretches by step {self.pieces[-1].end}, "
+                    "which is past the limit; smooth it, or raise rtol if its rates are only rounded"
+                )
             self.pieces += [SchedulePiece(taken, last + 1, taken, None)] * (last + 1 - taken)
         fitted = any(piece.series is not None and not piece.constant for piece in self.pieces)
         self.misfit = tolerance if fitted else 0.0
@@ -96,6 +102,9 @@ class Schedule:
 def _cuts(values: Floats) -> list[tuple[int, bool]]:
     """Where to cut a piece that is no polynomial, and whether the schedule breaks there."""
     length = values.shape[1]
+    jumps = 1 + np.flatnonzero(np.diff(values).any(axis=0))
+    if jumps.size < length / 4 and np.diff(jumps).min(initial=2) > 1:  # a staircase, such as one rate an epoch
+        return [(jump, True) for jump in jumps.tolist()]
     roughness = np.abs(np.diff(values, 4)).sum(axis=0)
     worst = int(roughness.argmax())
     if roughness[worst] <= STANDS_OUT * np.median(roughness[max(worst - 16, 0) : worst + 17]):

@@ -3,6 +3,8 @@
 The noise is then white, with the strength D(1 − 1/T) of the minibatch loss D, and the panels follow one another.
 """
 
+from itertools import islice
+
 import numpy as np
 
 from numerics.dmft.random_order.grid import Span
@@ -11,13 +13,21 @@ from numerics.dmft.random_order.run import Run
 from numerics.io.progress import track
 from numerics.validation import Floats
 
+MOST_SPANS = 30_000
+
 
 def streamed(run: Run, steps: np.ndarray) -> Floats:
     """Rows of test less σ², train and minibatch loss, at ascending steps."""
     size, losses = run.optimiser.size, np.empty((3, steps.size))
     mean = np.zeros((run.x.size, size, 1))
     covariance = np.zeros((run.test_noise.size, size**2, 1))
-    for span in track(list(run.grid.spans(0, int(steps[-1]) + 1)), "steps"):
+    spans = list(islice(run.grid.spans(0, int(steps[-1]) + 1), MOST_SPANS + 1))
+    if len(spans) > MOST_SPANS:
+        raise ValueError(
+            f"the run needs over {MOST_SPANS} panels by step {spans[-1].start}, which is past the limit, because its "
+            "schedule is ragged or a mode rings for long; smooth the schedule, or lower lr or momentum"
+        )
+    for span in track(spans, "steps"):
         drift = span.update.closed(run.x)
         path, mean = mean_path(span, drift, mean)
         values = run.mean_losses(path[..., 0], path[..., run.optimiser.output])

@@ -11,16 +11,18 @@ if TYPE_CHECKING:
     from asymptotics.claims.tied_law import tied_law
     from asymptotics.claims.verification import verify
     from asymptotics.claims.witnesses.witness import Witness
-    from asymptotics.engine.errors import Contradictory, Divergent, Unsupported
+    from asymptotics.engine.errors import Contradictory, Divergent, OutOfTime, Unsupported
+    from asymptotics.engine.expand import expand
     from asymptotics.engine.laplace.inversion import invert
     from asymptotics.engine.minima.balancing import Optimum, Phase, balance
     from asymptotics.engine.results.checking import Check
-    from asymptotics.engine.results.rendering import Regime
+    from asymptotics.engine.results.rendering import OpenBoundary, Regime
     from asymptotics.engine.results.result import Result
     from asymptotics.engine.roots.implicit import solve_implicit
     from asymptotics.engine.sums.expand import expand_sum
     from asymptotics.theory.derivation import Derivation
     from asymptotics.theory.process import Process, gradient_flow
+    from asymptotics.theory.sgd.process import sgd
 
 __all__ = [
     "Check",
@@ -30,7 +32,9 @@ __all__ = [
     "Divergent",
     "Entry",
     "Ledger",
+    "OpenBoundary",
     "Optimum",
+    "OutOfTime",
     "Phase",
     "Process",
     "Regime",
@@ -39,9 +43,11 @@ __all__ = [
     "Witness",
     "balance",
     "derive",
+    "expand",
     "expand_sum",
     "gradient_flow",
     "invert",
+    "sgd",
     "solve_implicit",
     "tied_law",
     "verify",
@@ -56,7 +62,9 @@ _HOMES = {
     "Divergent": "engine.errors",
     "Entry": "claims.entry",
     "Ledger": "claims.ledger",
+    "OpenBoundary": "engine.results.rendering",
     "Optimum": "engine.minima.balancing",
+    "OutOfTime": "engine.errors",
     "Phase": "engine.minima.balancing",
     "Process": "theory.process",
     "Regime": "engine.results.rendering",
@@ -65,9 +73,11 @@ _HOMES = {
     "Witness": "claims.witnesses.witness",
     "balance": "engine.minima.balancing",
     "derive": "claims.derive",
+    "expand": "engine.expand",
     "expand_sum": "engine.sums.expand",
     "gradient_flow": "theory.process",
     "invert": "engine.laplace.inversion",
+    "sgd": "theory.sgd.process",
     "solve_implicit": "engine.roots.implicit",
     "tied_law": "claims.tied_law",
     "verify": "claims.verification",

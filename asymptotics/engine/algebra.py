@@ -13,8 +13,11 @@ from sympy.polys.fields import FracField
 from asymptotics.engine.errors import Unsupported
 
 MAX_PRODUCTS = 500
+MAX_FACTORED = 40  # the highest degree of a polynomial that is factored
 # sympy takes exact roots of integers, which can need numbers with as many digits as the exponent's denominator.
 MAX_DENOMINATOR = 1000
+# As a polynomial in x^(1/q), x^(p/q) has the degree p. Past this q, it is a variable of its own.
+MAX_ROOT = 60
 
 
 @lru_cache(maxsize=65536)
@@ -26,8 +29,12 @@ def rational(expr: sp.Expr) -> sp.Expr:
 
 
 def raised(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
-    unwieldy = base.is_Rational and base != 1 and exponent.is_Rational and exponent.q > MAX_DENOMINATOR
-    return sp.Pow(base, exponent, evaluate=not unwieldy)
+    """base^exponent, which stays cheap when the exponent is a long decimal."""
+    number, rest = base.as_coeff_Mul()
+    if not (exponent.is_Rational and exponent.q > MAX_DENOMINATOR and number.is_Rational and number > 0):
+        return base**exponent
+    primes = number.factors(limit=10**6).items()
+    return sp.Mul(*(sp.Integer(prime) ** (count * exponent) for prime, count in primes)) * rest**exponent
 
 
 def merged(product: sp.Expr) -> sp.Expr:
@@ -66,7 +73,7 @@ def monomial(expr: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | No
         return sp.S.One, sp.S.One
     if expr.is_Pow and not expr.exp.has(variable):
         inner = monomial(expr.base, variable)
-        return inner and (inner[0] ** expr.exp, rational(inner[1] * expr.exp))
+        return inner and (raised(inner[0], expr.exp), rational(inner[1] * expr.exp))
     if not (expr.is_Mul or expr.is_Add):
         return None
     parts = [part for item in expr.args if (part := monomial(item, variable))]
@@ -91,7 +98,15 @@ def _align_gammas(expr: sp.Expr) -> sp.Expr:
 
 @lru_cache(maxsize=4096)
 def _exponent_parts(exponent: sp.Expr) -> dict[sp.Expr, sp.Rational]:
-    return dict(sp.expand(rational(exponent)).as_coefficients_dict())
+    parts = {}
+    for part, size in sp.expand(rational(exponent)).as_coefficients_dict().items():
+        unit = abs(size) if _is_long(size) else sp.S.One
+        parts[part * unit] = size / unit
+    return parts
+
+
+def _is_long(number: sp.Expr) -> bool:
+    return bool(number.is_Rational and number.q > MAX_ROOT)
 
 
 _field = lru_cache(maxsize=256)(lambda size: FracField(sp.symbols(f"x:{size}"), sp.ZZ))
@@ -118,6 +133,8 @@ class _Fraction:
         parts = dict(_exponent_parts(exponent))
         if not (base.is_Add or base.is_Mul or base.is_Rational):
             return base, 0, parts
+        if exponent.is_negative and any(_is_long(power.exp) for power in base.atoms(sp.Pow)):
+            return base, 0, parts  # once multiplied out, this denominator could not be factored again
         whole = int(sp.floor(parts.get(sp.S.One, 0)))
         parts[sp.S.One] = parts.get(sp.S.One, sp.S.Zero) - whole
         return base, whole, {part: size for part, size in parts.items() if size}
@@ -151,11 +168,11 @@ class _Fraction:
                 total, common = total * missing + top * surplus, common * missing
             return total, common
         base, whole, parts = self._pieces(expr)
-        top, bottom = (
-            (side ** abs(whole) for side in self._convert(base)[:: 1 if whole > 0 else -1])
-            if whole
-            else (ring.one,) * 2
-        )
+        top, bottom = ring.one, ring.one
+        if whole:
+            top, bottom = (side ** abs(whole) for side in self._convert(base))
+        if whole < 0:
+            top, bottom = bottom, top
         for part, size in parts.items():
             generator, power = self.generators[base, part], int(size * self.roots[base, part])
             top, bottom = top * generator ** max(power, 0), bottom * generator ** max(-power, 0)
@@ -208,9 +225,13 @@ def _factor_list(polynomial: Any) -> tuple[int, list[tuple[Any, int]]]:
     if len(polynomial) <= 1:
         powers = zip(polynomial.ring.gens, polynomial.LM, strict=True)
         return polynomial.LC, [(base, power) for base, power in powers if power]
-    if max(polynomial.degrees()) > 40:
+    if max(polynomial.degrees()) <= MAX_FACTORED:
+        return polynomial.factor_list()
+    strides, (deflated,) = polynomial.deflate()
+    if max(deflated.degrees()) > MAX_FACTORED:
         return 1, [(polynomial, 1)]
-    return polynomial.factor_list()
+    content, parts = deflated.factor_list()
+    return content, [(part.inflate(strides), power) for part, power in parts]
 
 
 def same(first: sp.Basic, second: sp.Basic) -> bool:

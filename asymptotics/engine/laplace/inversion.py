@@ -15,7 +15,7 @@ from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime
 from asymptotics.engine.regimes.regions import LOG, Region, allowed, restrict
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Order, Series, SeriesTerm
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 
 SLOWNESS = Limit(sp.Symbol("1/frequency", positive=True))  # every frequency is divided by it
 

@@ -11,7 +11,7 @@ from asymptotics.engine.algebra import normal, rational, summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.series import Cancelled, Expander, Limit, Series, SeriesTerm
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 
 
 @dataclass(frozen=True)

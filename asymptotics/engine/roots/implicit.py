@@ -13,7 +13,7 @@ from asymptotics.engine.regimes.regions import Region, allowed
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.roots.dominant import Implicit
 from asymptotics.engine.series import Limit, Series
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 
 
 def _without_poles(residual: sp.Expr, unknown: sp.Symbol) -> sp.Expr:

@@ -1,30 +1,12 @@
-"""Laurent coefficients of products of Gamma functions, and the zeta values that go with them."""
-
-from typing import Any
+"""Laurent coefficients of products of Gamma and zeta functions."""
 
 import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation.precision import mp
+from asymptotics.engine.series.functions import log_zeta
 
-
-class zeta_derivative(sp.Function):
-    """ζ⁽ⁿ⁾(z). sympy's own Derivative of zeta cannot be evaluated at a number."""
-
-    nargs = 2
-
-    def _eval_mpmath(self) -> tuple[Any, Any]:
-        return (lambda n, z: mp.zeta(z, 1, int(n))), self.args
-
-
-def log_zeta(z: sp.Expr, logs: int) -> sp.Expr:
-    """Σ k^-z (log k)^logs, continued analytically; at the pole z = 1, its finite part."""
-    if z == 1:
-        return sp.stieltjes(logs)
-    if z == 0 and logs == 1:
-        return sp.log(2 * sp.pi) / 2
-    return (-1) ** logs * zeta_derivative(logs, z) if logs else sp.zeta(z)
+MAX_POLE = 3  # the highest order of a pole that multiplies a zeta function
 
 
 def laurent(expr: sp.Expr, small: sp.Symbol, last: int) -> dict[int, sp.Expr]:
@@ -39,6 +21,13 @@ def laurent(expr: sp.Expr, small: sp.Symbol, last: int) -> dict[int, sp.Expr]:
             return sp.gamma(centre + shift)
         return sp.gamma(1 + shift) / sp.Mul(*(shift - j for j in range(1 - centre)))
 
+    def taylor(argument: sp.Expr) -> sp.Expr:
+        centre, shift = rational(argument.subs(small, 0)), rational(argument.diff(small)) * small
+        orders = range(max(last, 0) + MAX_POLE + 1)
+        series = sp.Add(*(log_zeta(centre, j) * (-shift) ** j / sp.factorial(j) for j in orders))
+        return (1 + shift * series) / shift if centre == 1 else series
+
+    expr = expr.replace(lambda x: isinstance(x, sp.zeta) and x.has(small), lambda x: taylor(x.args[0]))
     first, smooth = 0, sp.S.One
     for factor in sp.Mul.make_args(expr.replace(sp.gamma, regular)):
         base, power = factor.as_base_exp()

@@ -10,6 +10,11 @@ from asymptotics.engine.algebra import monomial, normal, rational, summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.sums import mellin
+from asymptotics.engine.sums.table import looked_up
+
+
+class Untabled(Unsupported):
+    """The table has no Mellin transform of a factor, so a more general method has to serve."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +56,13 @@ class Splitter:
         if expr.is_Add or expr.is_Mul:
             return expr.func(*map(self._standard, expr.args))
         if isinstance(expr, sp.log) and (split := self._top_out(expr.args[0])):
-            return sp.expand_log(sp.log(split[0]), force=True) + split[1] * sp.log(self.index) + sp.log(split[2])
+            if self.region.sign(split[0]) < 0:
+                raise Untabled(f"the argument of {expr} changes sign")
+            return sp.expand_log(sp.log(split[0])) + split[1] * sp.log(self.index) + sp.log(split[2])
         if not expr.is_Pow:
             return expr
         if expr.exp.has(self.index):
-            return sp.exp(expr.exp * sp.log(expr.base))
+            raise Untabled(f"{self.index} is in the exponent of {expr}")
         if not (expr.exp.is_Integer and expr.exp > 0) and (split := self._top_out(expr.base)):
             lead, power, bracket = split
             return self.region.power(lead, expr.exp) * self.index ** rational(power * expr.exp) * bracket**expr.exp
@@ -72,12 +79,12 @@ class Splitter:
             else:
                 others.append(factor)
         if decay.has(self.variable):
-            raise Unsupported(f"unsupported summand: {self.variable} is in an exponent of {self.index}")
+            raise Untabled(f"{self.variable} is in an exponent of {self.index}")
         plain = Piece(weight, rational(decay), logs)
         if not others:
             yield plain
         else:
-            yield from self._binomials(plain, others) or self._classic(plain, others) or self._general(plain, others)
+            yield from self._binomials(plain, others) or self._classic(plain, others) or self._tabled(plain, others)
 
     def _argument(self, expr: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
         """(scale, steepness) if `expr` is scale·k^-steepness with a positive scale."""
@@ -111,7 +118,7 @@ class Splitter:
             rest = sp.S.One
             for other in powers.keys() - {scale}:
                 ratio = normal(other / scale)
-                if not ratio.has(self.variable):
+                if not ratio.has(self.variable) and self.region.known_sign(ratio - 1) is None:
                     self.region.sign(ratio - 1)  # equal scales are a regime of their own
                 rest *= (1 - ratio + ratio * offset) ** -powers[other]
             for j in range(power):
@@ -131,19 +138,14 @@ class Splitter:
                 found, kernel = (1 / found[0], -found[1]), mellin.CUTOFF
         return [replace(plain, kernel=kernel, scale=found[0], steepness=found[1])] if found else []
 
-    def _general(self, plain: Piece, factors: list[sp.Expr]) -> list[Piece]:
-        function, pairs = sp.Mul(*factors), []
-        walk = sp.preorder_traversal(function)
-        for part in walk:
-            if (in_index := monomial(part, self.index)) and (in_variable := monomial(in_index[0], self.variable)):
-                walk.skip()
-                pairs += [(in_variable[1], -in_index[1])] if part.has(self.index, self.variable) else []
-        if any(slope == 0 for _, slope in pairs) or len({rational(power / slope) for power, slope in pairs}) != 1:
-            raise Unsupported(
-                f"unsupported summand: {function} is not a function of one product of powers "
-                f"of {self.variable} and {self.index}"
-            )
-        power, steepness = (item * self.region.sign(pairs[0][1]) for item in pairs[0])
-        shape = function.xreplace({self.variable: sp.S.One, self.index: mellin.X ** (-1 / steepness)})
-        kernel = mellin.searched(shape, self.region)
-        return [replace(plain, kernel=kernel, scale=self.variable**power, steepness=steepness)]
+    def _tabled(self, plain: Piece, factors: list[sp.Expr]) -> list[Piece]:
+        found = looked_up(factors, self.index, self.region)
+        if found is None:
+            raise Untabled(f"the Mellin transform of {sp.Mul(*factors)} has no closed form here")
+        transform, scale, steepness = found
+        if self.region.sign(steepness) < 0:
+            transform, scale, steepness = transform.subs(mellin.S, -mellin.S), 1 / scale, -steepness
+        return [
+            replace(plain, kernel=mellin.Kernel(part), scale=scale, steepness=steepness)
+            for part in sp.Add.make_args(transform)
+        ]

@@ -73,7 +73,7 @@ def test_a_sum_inverts_to_the_sum_of_its_inverses():
         ("1/(p (1 + p^2))", "p", "does not decay"),
         ("1/(sqrt(p) (p - 1))", "p", "does not decay"),
         ("1/(sqrt(p) - 1)", "p", "does not decay"),
-        ("1/(p (1 + p^a))", "p", "where a = 2.*does not decay"),
+        ("1/(p (1 + p^a))", "p", "where a > 2.*does not decay"),
         ("1/(p (p + 2 exp(-p)))", "p", "does not decay"),
         ("sum(k^-2/(p^3 + k^-2), k)", "p", "does not decay"),
         ("1/(p q (p + q - 1))", PAIR, "does not decay"),

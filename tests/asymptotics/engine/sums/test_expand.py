@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 import asymptotics as asy
 from asymptotics.engine.evaluation.evaluator import Evaluator, accurate
 from asymptotics.engine.parsing import formula, symbol
-from asymptotics.engine.sums import mellin
 
 r = symbol("r")
 BIAS = "k^-a/(1 + r k^-b)"
@@ -159,8 +158,7 @@ def test_a_long_decimal_does_not_hang():
         ("k^-2 sin(r/k)", None, asy.Unsupported, "oscillates"),
         ("(-1)^k/(k + r)", None, asy.Unsupported, "unsupported summand"),
         ("exp(-r k) - exp(-2r k)", None, asy.Unsupported, "more than one exponential"),
-        ("k^-r", None, asy.Unsupported, "exponent"),
-        ("exp(-k - r/k)", None, asy.Unsupported, "one product of powers"),
+        ("exp(-k - r/k)", None, asy.Unsupported, "saddle point"),
         ("1/(1 + k^b/r)", "b > 2, b < 1", asy.Contradictory, "contradict"),
         ("1/(1 + k^2/z)", None, ValueError, "does not depend on r"),
         ("1/(1 + k^2/r)", "r > 1", ValueError, "not one"),
@@ -169,9 +167,3 @@ def test_a_long_decimal_does_not_hang():
 def test_each_refusal_has_its_own_error(summand, given, error, cause):
     with pytest.raises(error, match=cause):
         asy.expand_sum(summand, "k", large="r", given=given)
-
-
-def test_the_search_for_a_transform_gives_up(monkeypatch):
-    monkeypatch.setattr(mellin, "SEARCH_SECONDS", 0.2)
-    with pytest.raises(asy.Unsupported, match="finds no Mellin transform"):
-        asy.expand_sum("atan(r/k^2)", "k", large="r")

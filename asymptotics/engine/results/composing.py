@@ -11,16 +11,12 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
 from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.parsing import Condition
-from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime
+from asymptotics.engine.regimes.branching import Answer, in_every_regime
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region, Undecided, allowed
 from asymptotics.engine.results.quantities import ResultCall
 from asymptotics.engine.results.rendering import words
 from asymptotics.engine.series import Limit
-from asymptotics.engine.sums.residues import SumExpander
-
-
-def expansion(formula: sp.Expr, limit: Limit, region: Region, terms: int) -> Answer:
-    return answer(limit, SumExpander(limit, region, terms).deepen(lambda deeper: deeper.expand(formula)))
+from asymptotics.engine.sums.expander import expansion
 
 
 def expanded_fields(formula: sp.Expr, limit: Limit | None, terms: int, given: tuple[Condition, ...]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from asymptotics.engine.results.substitution import (
     tied,
 )
 from asymptotics.engine.series import Expander, Limit, Series
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 
 _NUMBERS = count()
 

@@ -19,7 +19,7 @@ from asymptotics.engine.results.problem import Problem
 from asymptotics.engine.results.rendering import words
 from asymptotics.engine.results.statement import Origin, Statement, Values, formulas_of, needed
 from asymptotics.engine.series import Limit
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 
 AnyResult = TypeVar("AnyResult", bound=Statement)
 

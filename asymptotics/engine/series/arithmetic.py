@@ -142,14 +142,18 @@ class Arithmetic:
         return next((sign for part in order if (sign := self.region.sign(part))), 0) < 0
 
     def exp(self, series: Series) -> Scaled:
-        growing = tuple(term for term in series.terms if self.region.sign(term.power) > 0)
+        growing = tuple(term for term in series.terms if self._outgrows_log(term.order))
         if not all(map(self.vanishes, series.errors)):
             if growing and self.sign(growing[0].coefficient) < 0:  # half of the decay pays for all that is unknown
                 return Scaled(Series((), (CONSTANT,)), Series.of(growing[0].coefficient / 2, growing[0].power))
             raise Cancelled("an exponent is not known up to terms that vanish, so its exponential has no leading term")
-        small = Series(tuple(term for term in series.terms[len(growing) :] if term.power != 0), series.errors)
-        scale = self._exp_of_logs(dict(series.terms).get(sp.S.Zero, sp.S.Zero))
+        rest = series.terms[len(growing) :]
+        small = Series(tuple(term for term in rest if term.power != 0), series.errors)
+        scale = self._exp_of_logs(dict(rest).get(sp.S.Zero, sp.S.Zero))
         return Scaled(self.multiply(scale, self.taylor(lambda j: 1 / sp.factorial(j), small)), Series(growing))
+
+    def _outgrows_log(self, order: Order) -> bool:
+        return (self.region.sign(order.power) or self.region.sign(order.logs - 1)) > 0
 
     def _exp_of_logs(self, exponent: sp.Expr) -> Series:
         """exp(c + p·LOG + q·log LOG), as one term."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from numerics.io.progress import track
+from numerics.problem.doubts import doubts
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
 from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
@@ -58,6 +59,7 @@ def simulate(
         )
     times, position = np.unique(requested, return_inverse=True)
     cost = affordable_cost(model, dynamics, requested, members, trials, parallel=executor is not None)
+    warnings = doubts(model, dynamics)
     seed, modes = checked_seed(seed), stand_in(model.spectrum, rank)
     experiment = Experiment(model, modes, _training(dynamics, times, model, modes), times, members, seed, cost.leap)
     size = math.ceil(min(TASK_SECONDS / cost.seconds, trials / (16 if executor else 1)))
@@ -66,7 +68,7 @@ def simulate(
     with threadpool_limits(1):
         rows = np.concatenate(_results(experiment, tasks, executor))
     notes = dropped_batch(model, dynamics) if isinstance(dynamics, SGD) else ()
-    return Runs.from_rows(requested, rows.swapaxes(0, 1)[..., position], notes, model, dynamics)
+    return Runs.from_rows(requested, rows.swapaxes(0, 1)[..., position], notes, model, dynamics, warnings)
 
 
 def fitted_rank(model: Model, online: bool = False) -> int:

@@ -13,7 +13,6 @@ import numpy as np
 
 from numerics.dmft.compression import Measure, top_eigenvalue
 from numerics.dmft.flow.closure import FlowClosure
-from numerics.dmft.flow.losses import DIGITS
 from numerics.dmft.flow.motion import LATEST, TimeLosses
 from numerics.dmft.flow.sectors import ContourLosses
 from numerics.dmft.gram.nodes import upper_edge
@@ -45,7 +44,6 @@ class LinearMotion:
         self.locus = Locus.of(dynamics)
         if math.isfinite(limit := stability_limit(self.locus)):
             require_stable(limit, self.edge, "this model")
-        self._ringing: dict[float, Ringing] = {}
 
     @cached_property
     def edge(self) -> float:
@@ -82,11 +80,7 @@ class LinearMotion:
 
     def window(self, closure: FlowClosure, first: float, last: float, digits: float) -> TimeLosses:
         if first < self.end_of_ringing:
-            if digits not in self._ringing:
-                horizon = min(self.latest, 10 * self.end_of_ringing)
-                tolerance = self.tolerance * 10 ** ((DIGITS - digits) / 2)
-                self._ringing[digits] = Ringing(self.model, self.locus, self.edge, horizon, tolerance)
-            return self._ringing[digits]
+            return self._ringing
         p, weights = self._contour(first, last, digits)
         epsilon = inverse_theta(self.dynamics, p)
         if not np.all((np.abs(epsilon) > 1 / LATEST / 1e3) & np.isfinite(epsilon)):
@@ -111,6 +105,12 @@ class LinearMotion:
         times = 10.0**DECADES
         too_late = times[self.gain(times) > MOST_RINGING_GAIN / self.edge].min(initial=LATEST)
         return float(min(DEAD / slowest, too_late) if slowest else too_late)
+
+    @cached_property
+    def _ringing(self) -> Ringing:
+        # A search takes whole decades, so it may look that far past the end.
+        horizon = min(self.latest, 10 * self.end_of_ringing)
+        return Ringing(self.model, self.locus, self.edge, horizon, self.tolerance)
 
     @cached_property
     def _roots(self) -> tuple[Floats, Floats, Floats]:

@@ -1,5 +1,7 @@
 """The losses while some modes still oscillate, as sums over pairs of eigenvalues of the Gram matrix."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from numerics.dmft.compression import fine_rule
@@ -18,50 +20,67 @@ REACH = 4
 SPACING = 0.06
 # The loop is narrow where its distance from the spectrum is less than this share of its distance from 0.
 NARROW = 0.7
+# The share of the nodes on which a sum is repeated.
+CHECK_SHARE = 0.92
 ROUNDING = 1e-13
 
 
 class Ringing:
-    """What `Window` gives, for any time up to `last`. `edge` is the largest eigenvalue of the Gram matrix."""
+    """`TimeLosses` up to the time `last`, where `edge` is the largest eigenvalue of the Gram matrix.
+
+    A loss is rᵀWr, with r the residuals of a few real eigenvalues. Its error includes the distance to a second sum, on
+    fewer of them and with fewer modes behind W.
+    """
 
     def __init__(self, model: Model, locus: Locus, edge: float, last: float, tolerance: float) -> None:
         self.dynamics, self.tolerance = locus.dynamics, tolerance
         loop, crossover = _loop(locus, edge, 1 / last)
         self.fastest = max(crossover, 1.1 * poles(locus).imag.max(initial=0))
         try:
-            places = GramNodes.inside(loop, edge, tolerance / 10)
+            nodes = GramNodes.inside(loop, edge, tolerance / 30)
         except NotConverged:
             raise underdamped(last) from None
-        # Where the loop is narrow a residual swings as x changes, so the modes there are summed one by one, as they are
-        # for gradient descent at the rate that makes the same modes ring.
-        rate = 2 / np.abs(loop[_distance(loop, edge) < NARROW * np.abs(loop)]).min(initial=edge)
-        gram = Gram(model, fine_rule(model.spectrum, rate, 0, 16 / places.margin / rate), places)
-        self.x = gram.x
+        self.x = nodes.x
+        fewer = int(CHECK_SHARE * nodes.poles.size)
+        narrow_from = np.abs(loop[_distance(loop, edge) < NARROW * np.abs(loop)]).min(initial=edge)
+        self.weights = _weights(model, nodes, narrow_from / 4)
+        self.check = _weights(model, replace(nodes, x=nodes.x[: 2 * fewer], poles=nodes.poles[:fewer]), narrow_from)
         self._kept: dict[tuple[bytes, bool], tuple[Floats, Floats]] = {}
-        self.test_weights, self.train_weights = np.stack([gram.labels(), gram.labels(cross=True)], axis=1)
 
     def test(self, times: Floats, *, slope: bool = False) -> tuple[Floats, Floats]:
-        """The self and cross test losses less σ², or with `slope` u times their derivatives; and their errors."""
-        return self._summed(self.test_weights, times, slope)
+        return self._summed(self.weights[0], self.check[0], times, slope)
 
     def train(self, times: Floats) -> tuple[Floats, Floats]:
-        """The self and cross train losses, and their errors."""
-        return self._summed(self.train_weights, times, False)
+        return self._summed(self.weights[1], self.check[1], times, False)
 
     def _residuals(self, times: Floats, slope: bool) -> tuple[Floats, Floats]:
-        """The last ones are kept, since the test and the train loss are asked for in turn."""
+        """The last ones are kept, since several losses are asked for in turn."""
         if (request := (times.tobytes(), slope)) not in self._kept:
             self._kept = {request: residuals(self.dynamics, self.x, times, self.fastest, self.tolerance, slope=slope)}
         return self._kept[request]
 
-    def _summed(self, weights: Floats, times: Floats, slope: bool) -> tuple[Floats, Floats]:
+    def _summed(self, weights: Floats, check: Floats, times: Floats, slope: bool) -> tuple[Floats, Floats]:
         left, left_error = self._residuals(times, False)
         right, right_error = self._residuals(times, slope)
         if slope:
             right, right_error = 2 * right, 2 * right_error
+        fewer = check.shape[-1]
+        value = np.sum((left @ weights) * right, axis=-1)
+        coarse = np.sum((left[:, :fewer] @ check) * right[:, :fewer], axis=-1)
         error = np.abs(left @ weights) * right_error + np.abs(right @ weights) * left_error
         error += ROUNDING * (np.abs(left) @ np.abs(weights)) * np.abs(right)
-        return np.sum((left @ weights) * right, axis=-1), error.sum(axis=-1)
+        return value, error.sum(axis=-1) + np.abs(value - coarse)
+
+
+def _weights(model: Model, nodes: GramNodes, swinging: float) -> Floats:
+    """W for the test and the train loss (first axis), in the self and the cross sector (second).
+
+    Above the eigenvalue `swinging` a residual swings as x changes, so the modes there are summed one by one, as they
+    are for gradient descent at the rate that makes the same modes ring.
+    """
+    rate = 0.5 / swinging
+    gram = Gram(model, fine_rule(model.spectrum, rate, 0, 16 / nodes.margin / rate), nodes)
+    return np.stack([gram.labels(), gram.labels(cross=True)], axis=1)
 
 
 def underdamped(time: float) -> NotConverged:

@@ -71,11 +71,14 @@ _STATED = (
 
 _FURTHER = (
     Listed("train-s", None, curves.train_in_time, (_TIME, r"$\mathcal{L}_{train}$"), Amplitude("train-law")),
-    Listed("final-P", None, beyond.final_in_data, (_DATA, _LOSS), Amplitude("final-law")),
+    Listed(
+        "final-P", None, beyond.final_in_data, (_DATA, _LOSS), Amplitude("final-law"), near={"nu": beyond.WIDTH_RATIO}
+    ),
     Listed(
         "final-gap",
         None,
         beyond.final_gap,
+        near={"nu": 1 / beyond.WIDTH_RATIO},
         kind=VALUE,
         read=_logarithm,
         size=_of_logarithm,

@@ -76,14 +76,14 @@ class Judge:
             found.append(sampled)
         return tuple(found)
 
-    def _constant(self, amplitude: Amplitude, witness: Witness) -> Witness:
+    def _constant(self, amplitude: Amplitude, near: Sizes, witness: Witness) -> Witness:
         lab = self.subject.lab
         points = _attempt(amplitude.witness, lab) if amplitude.witness else witness
         if points.measured is None:
             return points
         sizes = self._sizes(points)
         scale = amplitude.scale(sizes | lab.scales(sizes))
-        return _over_law(points, self.subject.results.symbolic(amplitude.step), sizes, scale)
+        return _over_law(points, self.subject.results.near(near).symbolic(amplitude.step), sizes, scale)
 
     def _near_boundary(self, result: Result) -> bool:
         values = {parsing.symbol(name): parsing.exact(self.subject.point[name]) for name in "ab"}
@@ -104,7 +104,8 @@ class Judge:
         derived = None if listed.kind == VALUE and first.measured is None else listed.read(result, sizes)
         if listed.kind == VALUE:
             witnesses = tuple(sized(witness, listed.size, (stated, derived)) for witness in witnesses)
-        constant = self._constant(listed.amplitude, first) if listed.amplitude and first.measured is not None else None
+        amplitude = None if first.measured is None else listed.amplitude
+        constant = self._constant(amplitude, listed.near, first) if amplitude else None
         title = listed.title or marked_title(self.subject.results, listed.step or listed.id)
         return Entry(
             *(listed.id, title.replace("`", ""), listed.source, listed.kind, stated, derived),

@@ -1,10 +1,11 @@
 """The derived gain of an ensemble over one wide model, each stopped at its best time.
 
-The limiting curve is wanted at many times, so its transform is inverted once for all of them, in floating point.
+The limiting curve is wanted at many times, so its transform is inverted in floating point, one contour for many.
 """
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import sympy as sp
@@ -18,8 +19,10 @@ from asymptotics.theory.symbols import kappa, p, p_prime, primed, x
 from numerics.dmft.talbot import hyperbola
 from numerics.validation import Complexes
 
-# log x, from before the onset to where a curve that never turns up has all but reached its floor.
-LOGS = np.linspace(-7, 21, 57)
+# log x, from before the onset to where a curve that never turns up has settled.
+LOGS = np.linspace(-7, 9, 33)
+# The span of log x that one contour serves. A wider one would have nodes so slow that κ − κ' is lost in rounding.
+WINDOW = 3
 DIGITS = 11
 
 
@@ -42,31 +45,26 @@ def _in_log_time(curve: Result, values: Sizes) -> Callable[[float], float]:
         numbers = {item: sp.Float(values[item.name]) for item in formula.free_symbols - set(arguments)}
         return sp.lambdify(arguments, formula.xreplace(numbers), "numpy", dummify=True)
 
-    time = function([x], inverse.time)
-    first, last = time(math.exp(LOGS[0])), time(math.exp(LOGS[-1]))
-    # Two contours that never meet, since the transform has divided differences.
-    (nodes, weights), (others, other_weights) = hyperbola(first, last, DIGITS), hyperbola(first, 3 * last, DIGITS + 1)
+    time, transform = function([x], inverse.time), function([p, kappa, p_prime, primed(kappa)], inverse.expr)
     residual, guide = function([kappa, p], root.expr), function([kappa, p], root.guide)
-    gains, other_gains = _followed(residual, guide, nodes), _followed(residual, guide, others)
-    others, other_weights, other_gains = (np.append(item, item.conj()) for item in (others, other_weights, other_gains))
-    transform = function([p, kappa, p_prime, primed(kappa)], inverse.expr)
-    grid = transform(nodes[:, None], gains[:, None], others, other_gains)
 
-    def height(log: float) -> float:
-        u = time(math.exp(log))
-        return 2 * ((weights * np.exp(nodes * u)) @ grid @ (other_weights * np.exp(others * u))).real
+    @cache
+    def window(index: int) -> Callable[[float], float]:
+        first, last = time(math.exp(index * WINDOW)), time(math.exp((index + 1) * WINDOW))
+        # Two contours that never meet, since the transform has divided differences.
+        (nodes, weights), second = hyperbola(first, last, DIGITS), hyperbola(first, 3 * last, DIGITS + 1)
+        upper = (*second, _followed(residual, guide, second[0]))
+        others, other_weights, other_gains = (np.append(item, item.conj()) for item in upper)
+        grid = transform(nodes[:, None], _followed(residual, guide, nodes)[:, None], others, other_gains)
+        return lambda u: 2 * ((weights * np.exp(nodes * u)) @ grid @ (other_weights * np.exp(others * u))).real
 
-    return height
+    return lambda log: window(math.floor(log / WINDOW))(time(math.exp(log)))
 
 
 def _followed(residual: Callable[..., np.ndarray], guide: Callable[..., np.ndarray], nodes: Complexes) -> Complexes:
     """κ at each node, followed from the real axis so that it stays on the causal branch."""
     logs = [complex(brentq(lambda log: guide(math.exp(log), abs(nodes[0])), -100, 20, xtol=1e-14))]
     for node in nodes:
-        start = logs[-1]
-        logs.append(
-            newton(
-                lambda log, at: residual(np.exp(log), at), start, x1=start - 1e-6j, args=(node,), tol=1e-13, disp=False
-            )
-        )
+        step = {"x0": logs[-1], "x1": logs[-1] - 1e-6j, "args": (node,), "tol": 1e-12}
+        logs.append(newton(lambda log, at: residual(np.exp(log), at), **step))
     return np.exp(logs[1:])

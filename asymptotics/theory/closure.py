@@ -86,8 +86,9 @@ class Closure:
 
     @cached_property
     def damping(self) -> sp.Symbol | None:
-        """The one parameter, such as weight decay, with which the ridge vanishes; None if there is no such one."""
-        found = [item for item in self.ridge.free_symbols if self.ridge.subs(item, 0) == 0]
+        """The one parameter, such as weight decay, with which the ridge vanishes while the rest of 1/Θ stays."""
+        rate = normal(1 / self.propagator)
+        found = [item for item in self.ridge.free_symbols if self.ridge.subs(item, 0) == 0 != rate.subs(item, 0)]
         return found[0] if len(found) == 1 else None
 
     def _per_mode(self, field: sp.Symbol, source: sp.Symbol) -> sp.Expr:

@@ -54,7 +54,15 @@ class Steps(list[Step]):
         self.add(id, title, equation)(lambda setting: power_of(setting[law]))
 
 
-class Unavailable(Unsupported):
+class Obstacle(Unsupported):
+    """What stops a step in every regime alike."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
+class Unavailable(Obstacle):
     """A step that cannot be done for this process. `cause` is the first reason in the chain of steps."""
 
     def __init__(self, id: str, cause: str) -> None:
@@ -76,7 +84,7 @@ class Setting:
         if id not in self._done:
             try:
                 self._done[id] = self._labelled(self.steps[id], self.steps[id].derive(self))
-            except Unavailable as error:
+            except Obstacle as error:
                 self._done[id] = Unavailable(id, error.cause)
             except REFUSALS as error:
                 self._done[id] = Unavailable(id, str(error))
@@ -152,7 +160,19 @@ class Setting:
     def result(self, compute: Callable[[Region], Answer], also: Iterable[Condition] = (), **fields: Any) -> Result:
         """Run `compute` in every regime. An identity holds whether or not the process is stable."""
         given = (*(self.finite if fields.get("identity") else self.given), *also)
-        cases = in_every_regime(compute, list(filter(self._wanted, allowed(given))), self._wanted)
+        met: list[Obstacle] = []
+
+        def noting(region: Region) -> Answer:
+            try:
+                return compute(region)
+            except Obstacle as obstacle:
+                met.append(obstacle)
+                raise
+
+        try:
+            cases = in_every_regime(noting, list(filter(self._wanted, allowed(given))), self._wanted)
+        except Unsupported as refusal:  # the engine would blame the regime that it was in
+            raise (met[0] if met else refusal) from None
         return Result(cases, given, notation=NOTATION, **fields)
 
     def formula(self, value: sp.Basic, remainder: sp.Expr = sp.S.Zero, **fields: Any) -> Result:

@@ -29,7 +29,7 @@ def onset(lab: Lab) -> Witness:
         def excess(log: float) -> float:
             return np.real(lab.responses(size, np.exp(log)).det_G).item() - 0.5
 
-        return np.exp(-brentq(excess, -np.log(lab.late(size, 1e8)), 10, xtol=1e-9))
+        return np.exp(-brentq(excess, *-np.log(lab.late(size, [1e8, 1e-4])), xtol=1e-9))
 
     sizes = lab.sizes()
     return slope(lab.name, "P", sizes, each(time, sizes))

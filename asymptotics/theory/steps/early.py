@@ -75,11 +75,12 @@ def _exponential(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
 def _fractional(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
     """A mode is left with the share E_α(−λcu^α), which ends as 1/(Γ(1 − α) λcu^α) and not exponentially."""
     order, rate = setting.threshold.leading_gain
-    share, tail = normal(summand / (_LEFT if summand.has(w) else _FITTED)), setting.spectral.tail(region)
+    shape = _LEFT if summand.has(w) else _FITTED
+    share, tail = normal(summand / shape), setting.spectral.tail(region)
     if share.has(K, lam):
         raise Unsupported(f"the sum of {summand} is not inverted for a fractional derivative")
     # At equal real frequencies the sum has the same powers, and beyond q = 2 the same constant.
-    series = setting.spectral.expanded(over_modes((summand / share).xreplace({K_prime: K})), region)
+    series = setting.spectral.expanded(over_modes(shape.xreplace({K_prime: K})), region)
     (power, constant), errors = series.lead, series.errors
     q = _mellin_power(summand, tail)
     if region.sign(q - 2) < 0:

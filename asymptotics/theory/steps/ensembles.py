@@ -77,17 +77,16 @@ def _can_win(setting: Setting, gap: sp.Expr, width: sp.Symbol) -> Result:
 
 @STEPS.add("ensemble-tuned", "whether an ensemble beats the wide model when each has its best weight decay")
 def wins_when_tuned(setting: Setting) -> Result:
-    """The gap is taken where both determinants are positive, as they are at every K that is reached.
+    """The gap is taken where det G is positive, as it is at every K that is reached.
 
     The wide model reaches every K that a member reaches.
     """
     closure = setting.closure
     spare = {item: sp.Dummy(positive=True) for item in (N, P, E)}
-    least_width, least_data = (
-        sp.solve_linear(_diagonal(closure.reduced(closure.determinant(cross))), symbols=[size])[1]
-        for cross, size in ((False, N), (True, P))
-    )
-    inside = _gap(setting).xreplace({N: least_width + spare[N], E: 1 + spare[E]}).xreplace({P: least_data + spare[P]})
+    determinant = _diagonal(closure.reduced(closure.determinant(False)))
+    least_width = sp.solve_linear(at_large(determinant, P), symbols=[N])[1]
+    least_data = sp.solve_linear(determinant, symbols=[P])[1]
+    inside = _gap(setting).xreplace({P: least_data + spare[P], E: 1 + spare[E]}).xreplace({N: least_width + spare[N]})
     return _can_win(setting, inside, spare[N])
 
 

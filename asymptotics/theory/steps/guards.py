@@ -1,7 +1,6 @@
 """What a step needs of the process before it may run."""
 
-from asymptotics.engine.errors import Unsupported
-from asymptotics.theory.setting import Setting
+from asymptotics.theory.setting import Obstacle, Setting
 from asymptotics.theory.symbols import p
 
 
@@ -10,7 +9,7 @@ def undamped(setting: Setting) -> Setting:
     setting["r-equation"]
     if setting.threshold.damped:
         cause = setting.closure.damping or "the decay"
-        raise Unsupported(f"{cause} keeps R finite at low frequency, so the loss settles; see 'plateau'")
+        raise Obstacle(f"{cause} keeps R finite at low frequency, so the loss settles; see 'plateau'")
     setting.threshold.order  # noqa: B018 (it refuses powers of p that cannot be put in order)
     return setting
 
@@ -18,7 +17,7 @@ def undamped(setting: Setting) -> Setting:
 def unfiltered(setting: Setting) -> Setting:
     """Stop a step about the loss in time unless the target and the labels stand still, and only Θ moves the model."""
     if any(setting.closure.loss(cross).has(p) for cross in (False, True)):
-        raise Unsupported(
+        raise Obstacle(
             "the target or a noise passes through a filter of its own; "
             "if a term is meant to act on the trained weights, write v0 - w for v0 in it"
         )
@@ -34,5 +33,5 @@ def critical(setting: Setting) -> Setting:
     """Stop a step about the loss if its pole is not at the threshold of the responses."""
     setting["r-equation"]
     if not setting.threshold.critical:
-        raise Unsupported("det G does not vanish where R does, so the loss has its own threshold, or none")
+        raise Obstacle("det G does not vanish where R does, so the loss has its own threshold, or none")
     return setting

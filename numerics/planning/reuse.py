@@ -36,12 +36,12 @@ def effective_data(model: Model, sgd: SGD, at: ArrayLike) -> float | Floats:
     if not isinstance(sgd, SGD):
         raise ValueError(f"only SGD counts examples, got {sgd!r}")
     fresh_model = replace(model, data=math.inf)
-    doubts: dict[float, tuple[str, ...]] = {}  # of the run, and of the first pass tried
+    doubts: dict[float, tuple[str, ...]] = {}  # of the run, and of the last pass tried
 
     def losses(model: Model, sgd: SGD, steps: ArrayLike) -> Floats:
         with warnings.catch_warnings(action="ignore", category=SpectrumWarning):  # issued once, at the end
             curve = solve(model, sgd, steps)
-        doubts.setdefault(model.data, curve.warnings)
+        doubts[model.data] = curve.warnings
         return curve.test()
 
     # Until an example comes round again, the run is itself one pass.

@@ -15,7 +15,7 @@ from numerics.solving import flow_excess, solve
 from numerics.validation import Floats
 
 FLOW_KNOTS, SGD_KNOTS = 12, 3  # a decade, in a sketch
-SEARCH_RTOL = 1e-3  # of the loss less σ²; the solvers' true errors are far smaller, and vary smoothly
+SEARCH_RTOL = 1e-3  # the solver's true errors are far smaller, and the losses reported are solved afresh
 TINY = 1e-300
 LEAST_RATE = 1e-60
 
@@ -47,11 +47,9 @@ class Training:
     def excess(self, width: float, weight_decay: float, steps: Floats, *, ensembles: bool = True) -> Floats:
         """The test losses less σ² of one member and of infinitely many. Without `ensembles`, both may be the first."""
         model, noise = replace(self.model, width=width), self.model.noise_std**2
-        ideal = flow_excess(model, self._as_flow(weight_decay), self.time(steps))
         if self.flow:
-            return ideal
-        share = ideal[0].min() / (ideal[0].min() + noise + TINY)
-        rtol = np.clip(SEARCH_RTOL * share, 1e-6, 1e-4) if self.is_costly else 1e-6
+            return flow_excess(model, self._as_flow(weight_decay), self.time(steps))
+        rtol = SEARCH_RTOL if self.is_costly else 1e-6
         runs = np.split(steps, steps.size) if self.shape else [steps]
         curves = [solve(model, self._recipe(weight_decay, run[-1]), run, rtol=rtol) for run in runs]
         losses = np.hstack([[curve.test(), curve.test(math.inf if ensembles else 1)] for curve in curves])

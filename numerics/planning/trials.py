@@ -6,6 +6,7 @@ valley, so the rate is searched along the flow's valley, and the decay across it
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from numerics.planning.shapes import Shape, stretched
 from numerics.problem.dynamics import GradientFlow
 from numerics.problem.model import Model
 from numerics.problem.sgd import SGD, flow_equivalent
-from numerics.results.curve import ensemble_average
+from numerics.results.curve import Curve, ensemble_average
 from numerics.solving import flow_excess, max_stable_lr, solve
 
 GAIN = 1e-4  # the search ends when it can gain no more than this share of the loss less σ²
+ROUNDING = 1e-10  # of a loss
 MOST_SWEEPS = 8
 # Rates are sought between these multiples of the largest constant rate that is stable under resampling.
 LOWEST_RATE, HIGHEST_RATE = 1e-3, 4.0
@@ -46,6 +48,7 @@ class Trials:
     chosen: set[str]
     shape: Shape | None
     ensemble: float
+    rtol: float
     scores: dict[Recipe, float] = field(default_factory=dict)
     ranges: dict[int, tuple[float, float]] = field(default_factory=dict)
 
@@ -60,20 +63,26 @@ class Trials:
         if recipe.lr * recipe.weight_decay >= 4:  # the decay alone overshoots, at any momentum
             return math.inf
         if recipe not in self.scores:
-            noise, expected = self.model.noise_std**2, self._flow_excess(*self._as_flow(recipe))
-            rtol = np.clip(10 * GAIN * expected / (expected + noise), 1e-7, GAIN)
             try:
-                curve = solve(self.model, self.sgd_for(recipe), self.examples // recipe.batch, rtol=rtol)
-                excess = max(curve.test(self.ensemble)[0] - noise, curve.error.test(self.ensemble)[0], 1e-300)
+                curve = solve(self.model, self.sgd_for(recipe), self.examples // recipe.batch, rtol=self.rtol)
+                self.scores[recipe] = self.score_of(curve)
             except Diverged:
-                excess = math.inf
+                self.scores[recipe] = math.inf
             except NotConverged:
                 # The solver gives up near the edge of stability. Anywhere else, the failure is the caller's to see.
                 if math.log(recipe.lr) < self._rate_range(recipe.batch)[1] - math.log(2 * HIGHEST_RATE):
                     raise
-                excess = math.inf
-            self.scores[recipe] = math.log(excess)
+                self.scores[recipe] = math.inf
         return self.scores[recipe]
+
+    def score_of(self, curve: Curve) -> float:
+        loss = curve.test(self.ensemble)[0]
+        return math.log(max(loss - self.model.noise_std**2, ROUNDING * loss, self._negligible))
+
+    @cached_property
+    def _negligible(self) -> float:
+        """A loss that falls exponentially to zero is not followed below this."""
+        return max(ROUNDING**2 * self._flow_excess(1e-100, 0.0), 1e-300)
 
     def best_at(self, batch: int, near: Recipe | None = None) -> Recipe:
         """The best rate and decay for this batch, starting from the best for a batch `near` it."""

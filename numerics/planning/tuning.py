@@ -11,7 +11,7 @@ from numerics.errors import Diverged, NotConverged
 from numerics.io.progress import track
 from numerics.planning.shapes import Shape, shape_of
 from numerics.planning.training import LEAST_RATE
-from numerics.planning.trials import Recipe, Trials
+from numerics.planning.trials import GAIN, Recipe, Trials
 from numerics.problem.doubts import SpectrumWarning
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
@@ -23,6 +23,7 @@ from numerics.validation import number
 SETTINGS = ("lr", "batch", "weight_decay")
 # A smaller batch means more steps, and has to gain this share of the loss less σ².
 BATCH_GAIN = 2e-4
+QUICK_RTOL = 1e-2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,20 +83,30 @@ def tune(
     number("lr", np.max(sgd.lr), least=LEAST_RATE)
     if schedule is not None:
         sgd = replace(sgd, lr=float(np.max(sgd.lr)))
-    trials = Trials(model, sgd, examples, chosen, shape_of(schedule, warmup), ensemble)
+    shape = shape_of(schedule, warmup)
+    # The solver's quickest answer is nearly always far better than its error bound. The loss that is returned shows
+    # whether it was, and if not, the search is repeated in full precision.
+    for search_rtol in (max(QUICK_RTOL, rtol), rtol):
+        trials = Trials(model, sgd, examples, chosen, shape, ensemble, search_rtol)
+        best, edges = _search(trials)
+        tuned, steps = trials.sgd_for(best), examples // best.batch
+        curve = solve(model, tuned, steps, rtol=rtol)
+        if abs(trials.score_of(curve) - trials.score(best)) < 5 * GAIN:
+            break
+    return Tuning(tuned, steps, float(curve.test(ensemble)[0]), edges, curve.warnings, curve.notes)
 
+
+def _search(trials: Trials) -> tuple[Recipe, tuple[str, ...]]:
+    """The best recipe and its edges."""
     with warnings.catch_warnings(action="ignore", category=SpectrumWarning):  # about runs that are only tried
-        best, batch_is_edge = trials.best_at(sgd.batch), False
-        if "batch" in chosen:
+        best, batch_is_edge = trials.best_at(trials.sgd.batch), False
+        if "batch" in trials.chosen:
             best, batch_is_edge = _best_batch(trials, best)
     if math.isinf(trials.score(best)):
-        remedy = "lower lr, or add it to over" if "lr" not in chosen else "lower momentum or raise batch"
+        remedy = "lower momentum or raise batch" if "lr" in trials.chosen else "lower lr, or add it to over"
         raise Diverged(f"SGD is unstable at every setting tried; {remedy}")
-    tuned, steps = trials.sgd_for(best), examples // best.batch
-    curve = solve(model, tuned, steps, rtol=rtol)
-    edges = {"lr": "lr" in chosen and trials.rate_is_edge(best), "batch": batch_is_edge}
-    named = tuple(name for name, is_edge in edges.items() if is_edge)
-    return Tuning(tuned, steps, float(curve.test(ensemble)[0]), named, curve.warnings, curve.notes)
+    edges = {"lr": "lr" in trials.chosen and trials.rate_is_edge(best), "batch": batch_is_edge}
+    return best, tuple(name for name, is_edge in edges.items() if is_edge)
 
 
 def _best_batch(trials: Trials, start: Recipe) -> tuple[Recipe, bool]:

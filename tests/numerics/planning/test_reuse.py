@@ -44,8 +44,8 @@ def test_examples_that_have_not_repeated_are_worth_their_number_and_resampled_on
 
 def test_a_run_can_be_worth_nothing_or_more_than_any_pass():
     assert effective_data(nm.Model(MODEL.spectrum, 64, 64, 1.0), SGD, 1e9) == 0
-    # Hot SGD on fresh data never sheds its noise, but on a training set the noise dies with the train loss.
-    assert effective_data(nm.Model(nm.PowerLaw(4, 1.1), inf, 64, 0.05), nm.SGD(1.0, 8, order="reshuffle"), 1e6) == inf
+    # Descent on one batch settles at σ²/P, and on fresh batches at this rate it keeps three times that.
+    assert effective_data(nm.Model(nm.Spectrum([1], [10]), inf, 4096, 1.0), nm.SGD(1.5, 4096), 100) == inf
 
 
 def test_the_theory_s_doubts_are_passed_on():

@@ -49,10 +49,10 @@ def is_marched(model: Model, sgd: SGD) -> bool:
 def _automatic(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve:
     model, sgd, last = course.model, course.sgd, course.last
     steady, random = _steady_cycle(course), _is_random(course)
-    if steady and (not random or last <= ALWAYS_CIRCLE or model.data == sgd.batch):
-        # A run that only begins like a fixed order at a constant rate need not be unstable where that is.
-        goes_on_alike = not is_marched(model, sgd) and _is_constant(sgd) and not random
-        if goes_on_alike or is_stable(Cycle.of(model, steady)) or not (random or last <= MOST_STEPS):
+    if steady and (not random or last <= ALWAYS_CIRCLE or (model.data == sgd.batch and not steady.momentum)):
+        # A run that only begins like a fixed order at a constant rate need not be unstable where that one is.
+        has_other_method = random or (last <= MOST_STEPS and not _is_constant(sgd))
+        if not has_other_method or is_stable(Cycle.of(model, steady)):
             return _on_cycle(course, steps, tolerance, "auto")
     if not random:
         return _on_matrices(course, steps, tolerance, "march")

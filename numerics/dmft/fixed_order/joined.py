@@ -57,12 +57,12 @@ def early(cycle: Cycle, steps: np.ndarray, tolerance: Tolerance) -> tuple[Floats
 
 
 def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, switch: int) -> tuple[Floats, Floats]:
-    """The contour, with as few points as meet the tolerance. The circle vouches for the window that holds `switch`."""
+    """The contour, with as few points as meet the tolerance. The window of `switch` has matched the circle."""
     losses, error = np.empty((2, 5, epochs.size))
     windows = window_of(epochs)
     for window in np.unique(windows)[::-1].tolist():  # the late ones are the likelier to fail
-        chosen, vouched = windows == window, FIRST_EPOCH * WINDOW**window <= switch
-        losses[:, chosen], error[:, chosen] = _window(cycle, epochs[chosen], places[chosen], tolerance, window, vouched)
+        chosen, compared = windows == window, FIRST_EPOCH * WINDOW**window <= switch
+        losses[:, chosen], error[:, chosen] = _window(cycle, epochs[chosen], places[chosen], tolerance, window, compared)
     return losses, error
 
 
@@ -72,7 +72,7 @@ def _window(
     places: np.ndarray,
     tolerance: Tolerance,
     window: int,
-    vouched: bool,
+    compared: bool,
     *,
     testing: bool = False,
 ) -> tuple[Floats, Floats]:
@@ -82,7 +82,7 @@ def _window(
     so prove nothing about the steps at which the first is accepted.
     """
     result = None
-    for level in _levels(cycle, window, tolerance, vouched):
+    for level in _levels(cycle, window, tolerance, compared):
         coarse = None
         for digits in DIGITS[tolerance.rtol < 1e-8 :]:
             try:
@@ -104,17 +104,17 @@ def _window(
     return result
 
 
-def _levels(cycle: Cycle, window: int, tolerance: Tolerance, vouched: bool) -> Iterator[int]:
+def _levels(cycle: Cycle, window: int, tolerance: Tolerance, compared: bool) -> Iterator[int]:
     """The affordable contours that miss no slow mode. Failing any, the first serves if the circle vouches for it."""
     digits, found = min(math.ceil(1 - math.log10(tolerance.rtol)), DIGITS[-1]), False
-    for level in LEVELS[:3] if vouched else LEVELS:
+    for level in LEVELS[:3] if compared else LEVELS:
         pairs = Hyperbola(window, DIGITS[1], level).pairs(cycle.period)
         if level > 1 and (pairs > MOST_BENT_PAIRS or pairs > MOST_KEPT * cycle.period):
             break
         if encloses_slow_modes(cycle, Hyperbola(window, digits, level)):
             found = True
             yield level
-    if vouched and not found:
+    if compared and not found:
         yield 1
 
 
@@ -137,13 +137,18 @@ def joined(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Toleranc
     return losses, error
 
 
+def earliest_switch(cycle: Cycle, tolerance: Tolerance) -> int:
+    """The first epoch at which the contour is worth comparing with the circle."""
+    if not cycle.momentum or cycle.lr * curvature_bound(cycle) <= (1 - math.sqrt(cycle.momentum)) ** 2 / 2:
+        return FIRST_EPOCH
+    # A slow oscillation lies inside the early contours and outside the later ones, so it has to die out first.
+    return max(FIRST_EPOCH, math.ceil(2 * math.log(tolerance.rtol / 100) / math.log(cycle.momentum) / cycle.period))
+
+
 @lru_cache(maxsize=256)
 def switch_epoch(cycle: Cycle, tolerance: Tolerance) -> tuple[int, float]:
     """The first epoch from which the contour is shown to be right, and its relative gap from the circle there."""
-    T, epoch = cycle.period, FIRST_EPOCH
-    if cycle.momentum and cycle.lr * curvature_bound(cycle) > (1 - math.sqrt(cycle.momentum)) ** 2 / 2:
-        # A slow oscillation lies inside the early contours and outside the later ones, so an early join proves nothing.
-        epoch = max(epoch, math.ceil(2 * math.log(tolerance.rtol / 100) / math.log(cycle.momentum) / T))
+    T, epoch = cycle.period, earliest_switch(cycle, tolerance)
     while epoch <= FIRST_EPOCH * 4 or epoch * T <= MOST_SWITCH_STEPS:
         if circle_cost(T, _overlap(T, epoch)[-1]) > MOST_PAIRS:
             break

@@ -43,7 +43,8 @@ def solve_cycle(
     steps = epochs * cycle.period + places
     chosen, costs = require_affordable(cycle, epochs, places, method)
     require_stable(cycle)
-    if chosen == "contour":
+    too_early = method == "auto" and epochs.max() < joined.earliest_switch(cycle, tolerance)
+    if chosen == "contour" and not (too_early and costs["circle"] <= joined.MOST_PAIRS):
         try:
             losses, error = joined.joined(cycle, epochs, places, tolerance)
         except NotConverged:

@@ -103,8 +103,8 @@ def _collected(spans: Iterator[Span], most: int) -> tuple[list[Span], list[int]]
         if bounds[-1] > most:
             raise ValueError(
                 f"the epoch from step {listed[0].start} needs more than {most} points in time, which is the limit, "
-                "because it is very long, its schedule is ragged or its modes ring; smooth the schedule, lower momentum, "
-                'or use order="resample" or data=math.inf'
+                "because it is very long, its schedule is ragged or its modes ring; smooth the schedule, "
+                'lower momentum, or use order="resample" or data=math.inf'
             )
     return listed, bounds
 

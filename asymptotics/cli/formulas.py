@@ -6,6 +6,7 @@ import typer
 
 if TYPE_CHECKING:
     from asymptotics.engine.results.rendering import Regime
+    from asymptotics.engine.results.result import Result
 
 LatexFlag = Annotated[bool, typer.Option("--latex", help="Print LaTeX instead of text.")]
 Given = Annotated[
@@ -21,9 +22,7 @@ def regime_fields(regime: "Regime") -> dict[str, str | None]:
     return {"when": when, "formula": regime.formula, "remainder": remainder, "latex": regime.latex()}
 
 
-def assignments(items: list[str], flag: str) -> dict[str, str]:
-    """Pairs NAME=VALUE, from flags that may each hold several, joined by commas."""
-    pairs = [part.partition("=") for item in items for part in item.split(",") if part.strip()]
-    if not all(sign for _, sign, _ in pairs):
-        raise ValueError(f"{flag} takes NAME=VALUE, got {', '.join(items)!r}")
-    return {name.strip(): value for name, _, value in pairs}
+def open_fields(result: "Result") -> list[dict[str, str]]:
+    from asymptotics.engine.results.printing import Text
+
+    return [{"when": Text().doprint(item.when), "reason": item.reason} for item in result.open]

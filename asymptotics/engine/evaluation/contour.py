@@ -7,8 +7,9 @@ from typing import Any
 
 import sympy as sp
 
-from asymptotics.engine.errors import Unsupported
-from asymptotics.engine.evaluation.compiling import compiled
+from asymptotics.engine.errors import Divergent, Unsupported
+from asymptotics.engine.evaluation.analyticity import is_singular_on_the_right
+from asymptotics.engine.evaluation.compiling import OPAQUE, compiled
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
 from asymptotics.engine.evaluation.precision import mp
 
@@ -46,6 +47,9 @@ class Inverse(Definition):
         return sp.Eq(self.symbol, sp.Function("InverseLaplace")(self.expr), evaluate=False)
 
     def compute(self, known: Evaluator) -> Any:
+        held = frozenset(item for item in known.values.items() if item[0] in self.expr.free_symbols)
+        if _grows(self, held):
+            raise Divergent("the transform is singular in Re p > 0, so its inverse grows exponentially")
         count, time = 2 * int(0.85 * mp.dps), known(self.time)
         sides = [{frequency, *self.carried[place]} for place, frequency in enumerate(self.frequencies)]
         joint, parts = _separated(self.expr, tuple(map(frozenset, sides)))
@@ -63,6 +67,16 @@ class Inverse(Definition):
                 values = {key: value for found, _ in nodes for key, value in found.items()}
                 total += mp.fprod(weight for _, weight in nodes) * function(*(values[item] for item in inputs))
         return 2 * mp.re(total)
+
+
+@lru_cache(maxsize=64)
+def _grows(inverse: Inverse, values: frozenset[tuple[sp.Symbol, Any]]) -> bool:
+    """Only a closed form in one frequency is tested: the test takes 600 values of the transform."""
+    frequency, *others = inverse.frequencies
+    if others or inverse.expr.has(*OPAQUE) or not inverse.expr.free_symbols <= {frequency, *dict(values)}:
+        return False
+    known = Evaluator(dict(values))
+    return is_singular_on_the_right(lambda p: known.given({frequency: p})(inverse.expr))
 
 
 @lru_cache(maxsize=64)

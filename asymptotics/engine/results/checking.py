@@ -10,6 +10,7 @@ import sympy as sp
 
 from asymptotics.engine import parsing
 from asymptotics.engine.deadline import ONE_AT_A_TIME, bounded
+from asymptotics.engine.errors import Divergent
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, measured
 from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.series import Limit, Order
@@ -59,10 +60,13 @@ class Checker:
 
     def run(self, limit: Limit | None, remainder: sp.Expr | None, at: Any) -> Check:
         """The remainder is None for a leading order. Time spent in a reference that is a function is not limited."""
-        if isinstance(self.reference, sp.Expr):
+        if not isinstance(self.reference, sp.Expr):
+            with ONE_AT_A_TIME:
+                return self._run(limit, remainder, at)
+        try:
             return bounded("list points that are nearer, as in r=[1e2, 1e4, 1e8]")(self._run)(limit, remainder, at)
-        with ONE_AT_A_TIME:
-            return self._run(limit, remainder, at)
+        except Divergent as error:
+            return Check(False, str(error))
 
     def _run(self, limit: Limit | None, remainder: sp.Expr | None, at: Any) -> Check:
         if limit is None:

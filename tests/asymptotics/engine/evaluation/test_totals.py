@@ -22,7 +22,7 @@ def number(text):
         ("sum(1/(k + 1)^2, k, 0, oo)", lambda: own.zeta(2)),
         ("sum(1/(k (100001 - k)), k, 1, 100000)", lambda: 2 * own.harmonic(100000) / 100001),
         ("sum(1/(1 + 1e-90 exp(k)), k)", lambda: own.fsum(1 / (1 + own.exp(k) / 10**90) for k in range(1, 300))),
-        ("sum(exp(-2^k/1000), k)", lambda: own.fsum(own.exp(-own.mpf(2) ** k / 1000) for k in range(1, 30))),
+        ("sum(exp(-2^k/1000), k)", lambda: own.fsum(own.exp(-(own.mpf(2) ** k) / 1000) for k in range(1, 30))),
         ("sum((1 - 1e-9)^k, k)", lambda: 10**9 - 1),
         ("sum(k^-2 sum(j^-2, j, 1, 3), k)", lambda: own.zeta(2) * 49 / 36),
         ("sum(exp(-k/100) cos(k/10), k)", lambda: (1 / (own.exp(own.mpc(1, 10) / 100) - 1)).real),

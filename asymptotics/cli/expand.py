@@ -47,7 +47,8 @@ def expand(
     from asymptotics.engine.expand import expand as expand_formula
     from asymptotics.engine.regimes.branching import read_limit
 
-    meanings, values = assignments("--where", where), assignments("--check", check)
+    meanings = assignments("--where", where)
+    values = assignments("--check", [item for item in check or () if item.strip()])
     whole, limit = parsing.formula(formula), read_limit(large, small)
     if index is None and parsing.symbol("k") in whole.free_symbols - {limit.variable} and "k" not in meanings:
         index = "k"

@@ -23,6 +23,10 @@ a, b, k, r, p = map(parsing.symbol, "abkrp")
         ("2(a - 1)/b", 2 * (a - 1) / b),
         ("e^(-r)", sp.exp(-r)),
         ("ln(k)^2 r²", sp.log(k) ** 2 * r**2),
+        ("sum(k^-b, k, 0, r)", sp.Sum(k**-b, (k, 0, r))),
+        ("Integral(k^-b, (k, r, oo))", sp.Integral(k**-b, (k, r, sp.oo))),
+        ("log(r, 2) factorial(a)", sp.log(r) / sp.log(2) * sp.gamma(a + 1)),
+        ("int abs", parsing.symbol("int") * parsing.symbol("abs")),
         ("gamma(a) p'", sp.gamma(a) * parsing.symbol("p_prime")),
     ],
 )
@@ -58,6 +62,8 @@ def test_text_is_never_run(tmp_path):
         ("(" * 100 + "k" + ")" * 100, "nested"),
         ("k+" * 2000, "limit is"),
         ("1/(k - k)", "division by zero"),
+        ("sum(k^-2, k, 5)", "wrong arguments"),
+        ("integral(k, k, 1, k)", "wrong arguments"),
         ("log k", r"expected '\('"),
     ],
 )

@@ -3,7 +3,7 @@ import sympy as sp
 
 import asymptotics as asy
 from asymptotics.engine.parsing import formula
-from asymptotics.engine.results.printing import Latex, escaped
+from asymptotics.engine.results.printing import Latex
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.tidying import tidy
 
@@ -72,5 +72,35 @@ def test_misuse_names_its_cause(bias, call, cause):
         call(bias)
 
 
-def test_words_stay_words():
-    assert escaped(r"\input{x} 5% a_b") == r"\textbackslash{}input\{x\} 5\% a\_b"
+def test_a_recurring_constant_is_named_once_and_joins_its_power():
+    cutoff = asy.solve_implicit("P = sum(1/(1 + k^b/x), k)", "x", large="P", given="b > 1")
+    assert cutoff.latex().count(r"\sin") == 1
+    assert "(P c_{b})^{b}" in cutoff.latex()
+    *_, shown = str(cutoff).splitlines()[0].split(" = ")
+    shown = formula(shown.partition(" + O(")[0]).subs(formula("c_b"), formula("b sin(pi/b)/pi"))
+    assert float(shown.subs({formula("b"): 1.7, formula("P"): 50})) == pytest.approx(cutoff.evaluate(b=1.7, P=50))
+
+
+def test_decimal_exponents_give_decimal_constants_in_print_alone():
+    result = asy.expand_sum("k^-2.3/(1 + r k^-1.7)^2", large="r", terms=1)
+    constant = float(str(result).split(" = ")[1].split("/r")[0])
+    assert constant == pytest.approx(result.evaluate(r=1e17) * 1e13, rel=1e-5)
+    assert not result.expr.has(sp.Float)
+
+
+@pytest.mark.parametrize(
+    ("expr", "latex"),
+    [
+        (sp.EulerGamma + formula("gamma"), r"\gamma + \gamma_{\mathrm{E}}"),
+        (formula("sum(k^-a/(1 + k^b), k)"), r"\sum_{k} \frac{k^{-a}}{k^{b} + 1}"),
+        (formula("integral(k^-a, k, 1, M)"), r"\int_{1}^{M} k^{-a}\, \mathrm{d}k"),
+        (sp.Symbol("50%") * sp.Symbol("α_1"), r"\text{50\%} \alpha_{1}"),
+    ],
+)
+def test_names_and_sums_are_typeset(expr, latex):
+    assert Latex({}).doprint(expr) == latex
+
+
+def test_an_exponentially_small_remainder_is_short():
+    result = asy.expand_sum("k^-a exp(-u k^-b)", large="u", terms=1, given="a > 1, b > 1")
+    assert "O(exp(-c*u^(1/(b + 1))))\nas u -> oo, for some c > 0" in str(result)

@@ -175,6 +175,10 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         return sides[0]
     elif part.is_Add and len(signs := {region.sign(term) for term in part.args}) == 1:
         return signs.pop()
+    elif part.is_Add and len(part.args) == 2 and signs == {-1, 1} and not part.has(sp.log):
+        gain, loss = sorted(part.args, key=region.sign, reverse=True)
+        if any(not power.exp.is_number for power in part.atoms(sp.Pow, sp.exp)):  # 1 − 2^-b is b log 2 in sign
+            return region.sign(sp.expand_log(sp.log(gain) - sp.log(-loss), force=True))
     elif part.is_Mul:
         return int(sp.Mul(*map(region.sign, part.args)))
     elif isinstance(part, sp.exp) or (part.is_Pow and region.sign(part.base) > 0):

@@ -115,7 +115,7 @@ class Checker:
             points = _listed(limit, at)
         rows = [self._compare({limit.variable: x}) for x in points]
         sizes = [size(remainder, x) for x in points]
-        if outweighed := self._outweighed(limit, points, rows, sizes):
+        if (outweighed := self._outweighed(limit, points, rows, sizes)) is not None:
             return outweighed
         if remainder == limit.bound([Order(-sp.oo)]) and _steepens(points, rows):
             ratios = [row.gap / abs(row.reference or 1) for row in rows]

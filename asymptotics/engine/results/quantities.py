@@ -22,7 +22,7 @@ from asymptotics.engine.results.substitution import (
     solved_again,
     tied,
 )
-from asymptotics.engine.series import Expander, Limit, Series
+from asymptotics.engine.series import BigO, Expander, Limit, Series
 from asymptotics.engine.sums.expander import SumExpander
 
 _NUMBERS = count()
@@ -84,7 +84,7 @@ class ResultCall(Quantity):
         if self.source.leading:
             raise Unsupported(f"only the leading order of {words(self)} is known; use its `expr` if that is enough")
         value, remainder = self.answer(expander.limit, expander.region, expander.keep)
-        return expander.add(expander.expand(value), Series((), expander.expand(remainder).size))
+        return expander.expand(value + BigO(remainder) if remainder != 0 else value)
 
     def answer(self, limit: Limit | None, region: Region, terms: int) -> tuple[sp.Expr, sp.Expr]:
         """A value and a remainder that hold in this limit and region, with `terms` terms if there is a way to them."""

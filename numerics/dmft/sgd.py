@@ -8,7 +8,7 @@ import numpy as np
 from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable
-from numerics.dmft.random_order.losses import gram_curve, course_for
+from numerics.dmft.random_order.losses import course_for, gram_curve
 from numerics.dmft.random_order.run import Course, is_stream
 from numerics.dmft.random_order.small_batch import small_batch_warnings
 from numerics.dmft.stable_rates import require_stable, require_stable_cycle
@@ -38,12 +38,6 @@ def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: st
     else:
         curve = _on_matrices(course, steps, tolerance, method)
     return replace(curve, warnings=small_batch_warnings(course, curve), notes=dropped_batch(model, sgd))
-
-
-def is_marched(model: Model, sgd: SGD) -> bool:
-    """Whether the solver has to pass through every step of later epochs, which limits the length of a run."""
-    constant = np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
-    return sgd.order == "fixed" and not is_stream(model, sgd) and not (constant and is_plain(sgd))
 
 
 def _automatic(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve:

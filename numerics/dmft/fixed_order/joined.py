@@ -57,12 +57,14 @@ def early(cycle: Cycle, steps: np.ndarray, tolerance: Tolerance) -> tuple[Floats
 
 
 def late(cycle: Cycle, epochs: Floats, places: np.ndarray, tolerance: Tolerance, switch: int) -> tuple[Floats, Floats]:
-    """The contour, with as few points as meet the tolerance. The window of `switch` has matched the circle."""
+    """The contour, with as few points as meet the tolerance. At `switch` it has matched the circle."""
     losses, error = np.empty((2, 5, epochs.size))
     windows = window_of(epochs)
     for window in np.unique(windows)[::-1].tolist():  # the late ones are the likelier to fail
         chosen, compared = windows == window, FIRST_EPOCH * WINDOW**window <= switch
-        losses[:, chosen], error[:, chosen] = _window(cycle, epochs[chosen], places[chosen], tolerance, window, compared)
+        losses[:, chosen], error[:, chosen] = _window(
+            cycle, epochs[chosen], places[chosen], tolerance, window, compared
+        )
     return losses, error
 
 
@@ -105,7 +107,7 @@ def _window(
 
 
 def _levels(cycle: Cycle, window: int, tolerance: Tolerance, compared: bool) -> Iterator[int]:
-    """The affordable contours that miss no slow mode. Failing any, the first serves if the circle vouches for it."""
+    """The affordable contours that miss no slow mode. Failing any, the first serves if it has matched the circle."""
     digits, found = min(math.ceil(1 - math.log10(tolerance.rtol)), DIGITS[-1]), False
     for level in LEVELS[:3] if compared else LEVELS:
         pairs = Hyperbola(window, DIGITS[1], level).pairs(cycle.period)

@@ -6,7 +6,7 @@ project = "tauberian"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx_external_toc"]
 include_patterns = ["README.md", "docs/*.md", "notebooks/*.ipynb"]
 external_toc_path = "docs/contents.yml"
-html_theme = "furo"
+html_theme = "sphinx_rtd_theme"
 html_title = project
 html_show_copyright = False
 

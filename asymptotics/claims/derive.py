@@ -9,11 +9,12 @@ from asymptotics.engine import parsing
 from asymptotics.engine.parsing import Formula
 from asymptotics.engine.results.result import Result
 from asymptotics.theory import derivation
+from asymptotics.theory.derivation import AnyProcess
 from asymptotics.theory.process import Process, gradient_flow
 
 
 def derive(
-    process: Process | None = None,
+    process: AnyProcess | None = None,
     a: Formula | None = None,
     b: Formula | None = None,
     noise_std: Formula | None = 0,

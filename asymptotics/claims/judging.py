@@ -20,6 +20,7 @@ from asymptotics.claims.witnesses.witness import Witness, limit_of
 from asymptotics.engine import parsing
 from asymptotics.engine.results.result import Result
 from asymptotics.theory.derivation import marked_title
+from asymptotics.theory.process import Process
 from asymptotics.theory.setting import power_of
 
 # Closer than this to a boundary at which a claim jumps, no size within reach shows the limit.
@@ -70,9 +71,10 @@ class Judge:
         lab = self.subject.lab
         methods = (FLOW, DISCRETE, CONTINUUM) if self.full and listed.curve and self.subject.is_papers else (FLOW,)
         found = [_attempt(listed.witness, replace(lab, method=method)) for method in methods]
+        can_simulate = lab.twin.exists and isinstance(self.subject.process, Process)
         if self.full and listed.simulated:
             found.append(_attempt(listed.simulated, lab, "simulator"))
-        elif self.full and lab.twin.exists and (sampled := self._simulations.witness(listed.id)):
+        elif self.full and can_simulate and (sampled := self._simulations.witness(listed.id)):
             found.append(sampled)
         return tuple(found)
 

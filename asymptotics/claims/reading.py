@@ -13,6 +13,7 @@ from asymptotics.engine.algebra import monomial, normal, same
 from asymptotics.engine.errors import Unsupported
 from asymptotics.theory.closure import Closure
 from asymptotics.theory.process import Process, gradient_flow, with_values, with_weight_decay
+from asymptotics.theory.stability import numerical
 from asymptotics.theory.symbols import R1, R3, K, K_prime, N, P, d, k, p, p_prime, s1, s2, sigma, t1, t2
 from asymptotics.theory.threshold import capacity_of
 from numerics.problem.functions import FunctionSpectrum
@@ -51,7 +52,7 @@ def read_twin(process: Process, point: Point) -> Twin:
     effective = {P: data * P, N: width * N, sigma: sp.sqrt(noise) * sigma}
     sharing = next((shared for shared in (True, False) if _is_model(closure, effective, shared)), None)
     twin = Twin(
-        propagator=None if closure.propagator == 1 / p else _function(p, closure.propagator),
+        propagator=None if closure.propagator == 1 / p else numerical(closure.propagator),
         ridge=_ridge(process, values),
         eigenvalue=_function(k, closure.process.eigenvalue),
         width_share=float(width),
@@ -104,4 +105,4 @@ def _inversion(closure: Closure, data: sp.Expr, width: sp.Expr, noise: sp.Expr) 
 
     determinant = function(closure.reduced(closure.determinant(False)))
     own, cross = (function(closure.loss(sector)) for sector in (False, True))
-    return ClosureInversion(own, cross, determinant, _function(p, 1 / closure.propagator))
+    return ClosureInversion(own, cross, determinant, numerical(1 / closure.propagator))

@@ -16,14 +16,16 @@ import typeset
 from asymptotics.claims import figures
 from asymptotics.claims.entry import SOURCES, WITNESS_HEADER, Entry, filled_columns, omissions, reading, shown, tally
 from asymptotics.claims.listing import YES_OR_NO
+from asymptotics.claims.sgd.report import setting_paragraph
 from asymptotics.claims.subject import Subject
 from asymptotics.claims.typesetting import cell, display, exponent, prose, table
 from asymptotics.engine import parsing
 from asymptotics.engine.results.printing import Latex
 from asymptotics.engine.results.result import Result
-from asymptotics.theory.derivation import Derivation, derive, flow_of, marked_title
+from asymptotics.theory.derivation import Derivation, derive, marked_title
 from asymptotics.theory.glossary import Glossary
 from asymptotics.theory.process import Process
+from asymptotics.theory.sgd.process import SGDProcess
 from asymptotics.theory.symbols import NOTATION
 from numerics import plots
 from numerics.io.files import replacing, together
@@ -40,7 +42,11 @@ def _setting(subject: Subject, notes: Sequence[str]) -> Iterator[str]:
             r"flow, so $\Theta = 1/(i\omega)$ and the threshold is $N = P$. \emph{Stated} is the paper's value."
         )
         return
-    flow, printer = flow_of(subject.process), Latex(NOTATION)
+    if isinstance(subject.process, SGDProcess):
+        yield setting_paragraph(subject.process)
+        yield from map(typeset.words, notes)
+        return
+    flow, printer = subject.process, Latex(NOTATION)
     yield "The single-site process is"
     yield display(printer.doprint(flow.statement))
     eigenvalue, target = map(printer.doprint, (flow.eigenvalue, flow.target))
@@ -95,7 +101,7 @@ def _derived(subject: Subject) -> Derivation:
 
 
 def _derivation(subject: Subject) -> Iterator[str]:
-    results, printer, glossary = _derived(subject), Latex(NOTATION), Glossary()
+    results, glossary = _derived(subject), Glossary()
     yield (
         "Each step holds for $a > 1$ and $b > 1$."
         if subject.is_papers
@@ -106,7 +112,8 @@ def _derivation(subject: Subject) -> Iterator[str]:
         if steps:
             yield rf"\subsection{{{section}}}"
         for result in steps:
-            words = prose(marked_title(results, result.id))
+            printer = Latex(result.notation)
+            words = prose(marked_title(results, result.id), result.notation)
             words += f" [{typeset.words(result.equation.strip('()'))}]" if result.equation else ""
             if result.limit:
                 end = r"\infty" if result.limit.direction > 0 else "0"
@@ -114,7 +121,7 @@ def _derivation(subject: Subject) -> Iterator[str]:
             formula = f"${result.latex()}$." if _is_short(result) else display(result.latex())
             yield rf"\step{{{result.id}}}{{{words}:}} {formula}"
             for definition in glossary.new_in(result):
-                yield display(r"\text{where } " + Latex(result.notation).doprint(definition))
+                yield display(r"\text{where } " + printer.doprint(definition))
 
 
 def _is_short(result: Result) -> bool:

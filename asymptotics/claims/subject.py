@@ -9,10 +9,12 @@ import sympy as sp
 from asymptotics.claims.catalogue import CATALOGUE
 from asymptotics.claims.listing import Listed
 from asymptotics.claims.reading import read_spectrum, read_twin
+from asymptotics.claims.sgd.catalogue import catalogue_of
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.engine import parsing
-from asymptotics.theory.derivation import Derivation, derive, flow_of
-from asymptotics.theory.process import Process, gradient_flow
+from asymptotics.theory.derivation import AnyProcess, Derivation, derive, flow_of
+from asymptotics.theory.process import gradient_flow
+from asymptotics.theory.sgd.process import SGDProcess
 
 NO_TWIN = (
     "No solver simulates this process, so its own closure was inverted numerically. "
@@ -22,7 +24,7 @@ NO_TWIN = (
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    process: Process
+    process: AnyProcess
     a: float
     b: float
     noise_std: float
@@ -43,6 +45,8 @@ class Subject:
     @cached_property
     def catalogue(self) -> Mapping[str, Listed]:
         """The paper states nothing about a changed process."""
+        if isinstance(self.process, SGDProcess):
+            return catalogue_of(self.process)
         if self.is_papers:
             return CATALOGUE
         return {id: replace(item, stated=None, source="process") for id, item in CATALOGUE.items()}

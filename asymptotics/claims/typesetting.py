@@ -1,7 +1,7 @@
 """The pieces of the report: cells, tables, prose with formulas in it, and displayed formulas."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sympy import Basic, Min
 
@@ -28,9 +28,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(display("\n".join([top, *page, r"\bottomrule \end{tabular}"])) for page in pages)
 
 
-def prose(words: str) -> str:
+def prose(words: str, notation: Mapping[str, str] = NOTATION) -> str:
     """Our own words, in which lone letters and what stands between backticks are mathematics."""
-    printer = Latex(NOTATION)
+    printer = Latex(notation)
     parts = re.split(r"`([^`]*)`|\b([A-Zb-z]|[BCR][0-3])\b(?<!'s)(?![.][0-9])", words)
     return "".join(
         " " * part.startswith(" ") + typeset.words(part) + " " * part.endswith(" ")

@@ -10,8 +10,8 @@ from asymptotics.claims.judging import Judge
 from asymptotics.claims.ledger import Ledger
 from asymptotics.claims.subject import Subject
 from asymptotics.engine.errors import Unsupported
-from asymptotics.theory.derivation import flow_of, read_values
-from asymptotics.theory.process import Process, gradient_flow, parameters
+from asymptotics.theory.derivation import AnyProcess, flow_of, read_values
+from asymptotics.theory.process import gradient_flow, parameters
 from asymptotics.theory.setting import Unavailable
 from numerics.io.progress import track
 from numerics.validation import number
@@ -26,7 +26,7 @@ def verify(
     claims: Iterable[str | Claim] | str | Claim | None = None,
     *,
     full: bool = False,
-    process: Process | None = None,
+    process: AnyProcess | None = None,
     values: Mapping[str, float] | None = None,
 ) -> Ledger:
     """Derive, measure and judge the laws of a process: by default the paper's, with λ_k = k^-b and λ_k w_k² = k^-a.
@@ -53,7 +53,7 @@ def verify(
     return Ledger(subject.a, subject.b, subject.noise_std, entries, skipped, subject.notes if solved else (), subject)
 
 
-def _subject(process: Process, a: float, b: float, noise_std: float, values: Mapping[str, float] | None) -> Subject:
+def _subject(process: AnyProcess, a: float, b: float, noise_std: float, values: Mapping[str, float] | None) -> Subject:
     own = read_values(process, values)
     if missing := sorted(map(str, parameters(flow_of(process)) - set(own))):
         raise ValueError(f"a measurement needs numbers; give the process a value for {' and '.join(missing)}")

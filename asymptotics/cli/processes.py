@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from asymptotics.theory.process import Process
+    from asymptotics.theory.derivation import AnyProcess
 
 KindFlag = Annotated[str, typer.Option("--process", help="The process to start from: flow, sgd or sgd-fixed.")]
 AddFlag = Annotated[
@@ -24,13 +24,15 @@ SetFlag = Annotated[
 ]
 
 
-def read_process(kind: str, add: list[str] | None, replace: list[str] | None) -> "Process":
+def read_process(kind: str, add: list[str] | None, replace: list[str] | None) -> "AnyProcess":
     """Parts are replaced first, and terms added after."""
-    import asymptotics as asy
+    from asymptotics.theory.process import gradient_flow
+    from asymptotics.theory.sgd.process import sgd
 
-    if kind != "flow":
-        raise ValueError(f"--process takes flow, sgd or sgd-fixed, got {kind!r}")
-    process = asy.gradient_flow()
+    kinds: dict[str, AnyProcess] = {"flow": gradient_flow(), "sgd": sgd(), "sgd-fixed": sgd(order="fixed")}
+    if kind not in kinds:
+        raise ValueError(f"--process takes {', '.join(kinds)}; got {kind!r}")
+    process = kinds[kind]
     replaced = _pairs("--replace", replace)
     if len(dict(replaced)) < len(replaced):
         raise ValueError("--replace names one part twice; give each once")

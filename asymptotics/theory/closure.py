@@ -82,7 +82,8 @@ class Closure:
     @cached_property
     def ridge(self) -> sp.Expr:
         """1/Θ at zero frequency: the ridge at which training ends."""
-        return normal(1 / self.propagator).subs(p, 0)
+        rate = normal(1 / self.propagator)
+        return found if (found := rate.subs(p, 0)) is not sp.nan else sp.limit(rate, p, 0)
 
     @cached_property
     def damping(self) -> sp.Symbol | None:

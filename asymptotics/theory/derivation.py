@@ -1,6 +1,6 @@
 """`derive`: every step and claim of the paper, worked out from a process when it is asked for."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import lru_cache
@@ -17,18 +17,21 @@ from asymptotics.theory import symbols
 from asymptotics.theory.closure import Closure
 from asymptotics.theory.process import Process, gradient_flow, parameters, with_values
 from asymptotics.theory.setting import Setting, Step, Unavailable
+from asymptotics.theory.sgd.process import SGDProcess, sgd_parameters
+from asymptotics.theory.sgd.steps import sections_of, setting_of
 from asymptotics.theory.steps import SECTIONS, STEPS
 from asymptotics.theory.tails import summable_where
 
 # Exact constants such as (b sin(π/b))^b grow with the exponents, and so does the work on them.
 LARGEST_EXPONENT = 100
+AnyProcess = Process | SGDProcess
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Derivation(Mapping[str, Result]):
     """Results by id, in the order of the argument. It lists the steps that can be done; `unavailable` has the rest."""
 
-    _process: Process
+    _process: AnyProcess
     _setting: Setting
     _values: Mapping[sp.Symbol, sp.Expr]
     _finish: Callable[[Result], Result] = lambda result: result
@@ -94,23 +97,27 @@ def marked_title(results: Derivation, id: str) -> str:
     return results._setting.title(id)
 
 
-def flow_of(process: Process) -> Process:
+def flow_of(process: AnyProcess) -> Process:
     """The five equations of any kind of process."""
+    if isinstance(process, SGDProcess):
+        return process.flow
     if not isinstance(process, Process):
         raise ValueError(f"process must come from gradient_flow() or sgd(), got {type(process).__name__}")
     return process
 
 
-def _with_flow(process: Process, flow: Process) -> Process:
-    return flow
+def _with_flow(process: AnyProcess, flow: Process) -> AnyProcess:
+    return replace(process, flow=flow) if isinstance(process, SGDProcess) else flow
 
 
-def _sections(process: Process) -> Mapping[str, list[Step]]:
-    return SECTIONS
+def _sections(process: AnyProcess) -> Mapping[str, Sequence[Step]]:
+    return sections_of(process) if isinstance(process, SGDProcess) else SECTIONS
 
 
 @lru_cache(maxsize=32)
-def _setting(process: Process, noise: sp.Expr, point: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Setting:
+def _setting(process: AnyProcess, noise: sp.Expr, point: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Setting:
+    if isinstance(process, SGDProcess):
+        return setting_of(process, noise, dict(point))
     return Setting(process, noise, STEPS, dict(point))
 
 
@@ -126,11 +133,11 @@ def _number(name: str, value: Any, least: int | None = None) -> sp.Expr:
     return number
 
 
-def read_values(process: Process, values: Mapping[str, Formula] | None) -> dict[sp.Symbol, sp.Expr]:
+def read_values(process: AnyProcess, values: Mapping[str, Formula] | None) -> dict[sp.Symbol, sp.Expr]:
     """Values for the process's own parameters, each a positive number."""
     if not isinstance(values, Mapping | None):
         raise ValueError(f"values must map names to numbers, as in {{'m': 2}}; got {values!r}")
-    own = parameters(flow_of(process))
+    own = parameters(flow_of(process)) | (set(sgd_parameters(process)) if isinstance(process, SGDProcess) else set())
     read = {parsing.symbol(str(name)): _number(str(name), value) for name, value in (values or {}).items()}
     for name, value in read.items():
         if name not in own:
@@ -161,7 +168,7 @@ def _require_finite_sums(flow: Process, point: Mapping[sp.Symbol, sp.Expr]) -> N
 
 
 def derive(
-    process: Process | None = None,
+    process: AnyProcess | None = None,
     a: Formula | None = None,
     b: Formula | None = None,
     noise_std: Formula | None = 0,

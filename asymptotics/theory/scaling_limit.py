@@ -61,9 +61,7 @@ def _without(region: Region, name: sp.Symbol) -> Region:
 def _roots(setting: Setting, ratio: sp.Expr) -> tuple[Root, ...]:
     """The response equations, with d(κr²) = κ^growth·d(r²)."""
     threshold = setting.threshold
-    growth, *others = {1 / setting.spectral.tail(case.region).decay for case in setting["r"].cases}
-    if others:
-        raise Unsupported("the spectrum has another tail in each regime; give its parameters values")
+    growth = setting.spectral.shared(lambda tail: 1 / tail.decay, [case.region for case in setting["r"].cases])
     order, coefficient = threshold.leading_gain
     if not (order - 1).is_nonpositive:
         raise Unsupported("Talbot's contour misses the oscillation of a derivative whose order may be above 1")

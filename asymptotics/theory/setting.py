@@ -13,7 +13,7 @@ from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.engine.parsing import Condition, symbol
 from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime
 from asymptotics.engine.regimes.merging import Case
-from asymptotics.engine.regimes.regions import Region, Undecided, allowed
+from asymptotics.engine.regimes.regions import Region, Undecided, allowed, restrict
 from asymptotics.engine.results.rendering import words
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit, Series
@@ -128,13 +128,13 @@ class Setting:
         return _shared(Threshold(self.closure, self.spectral))
 
     @cached_property
-    def finite(self) -> tuple[Condition, ...]:
+    def given(self) -> tuple[Condition, ...]:
         """What the closure needs: sums that converge."""
         either = self.noise.is_Symbol and not self.noise.is_positive
         return (*self.spectral.conditions, *([(self.noise, frozenset({0, 1}))] if either else []))
 
     @cached_property
-    def given(self) -> tuple[Condition, ...]:
+    def stable(self) -> tuple[Condition, ...]:
         """What a law needs besides: a stable loop, which stays the same as the sizes grow."""
         theta, process = self.closure.propagator, self.process
         laws = sp.Tuple(process.eigenvalue, process.target)
@@ -143,7 +143,7 @@ class Setting:
         stable = stable_where(theta.xreplace(self.point), process.eigenvalue.xreplace(self.point))
         # An order left as a symbol is a fractional one: at 1 the power-law memory vanishes, and the laws change form.
         orders = [power for power in powers_of_rate(theta) or () if not power.is_number]
-        return (*self.finite, *stable, *((order - 1, frozenset({-1, 1})) for order in orders))
+        return (*stable, *((order - 1, frozenset({-1, 1})) for order in orders))
 
     def where(self, capacity: sp.Expr | None = None) -> tuple[Definition, ...]:
         """The auxiliary symbols at the threshold, or with r set by another capacity."""
@@ -159,7 +159,9 @@ class Setting:
 
     def result(self, compute: Callable[[Region], Answer], also: Iterable[Condition] = (), **fields: Any) -> Result:
         """Run `compute` in every regime. An identity holds whether or not the process is stable."""
-        given = (*(self.finite if fields.get("identity") else self.given), *also)
+        given = (*self.given, *also)
+        # Stability is no standing assumption, so each regime shows it among its conditions.
+        regions = restrict(allowed(given), () if fields.get("identity") else self.stable)
         met: list[Obstacle] = []
 
         def noting(region: Region) -> Answer:
@@ -170,7 +172,7 @@ class Setting:
                 raise
 
         try:
-            cases = in_every_regime(noting, list(filter(self._wanted, allowed(given))), self._wanted)
+            cases = in_every_regime(noting, list(filter(self._wanted, regions)), self._wanted)
         except Unsupported as refusal:  # the engine would blame the regime that it was in
             raise (met[0] if met else refusal) from None
         return Result(cases, given, notation=NOTATION, **fields)

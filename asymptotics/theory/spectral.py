@@ -1,18 +1,19 @@
 """The spectral sums at K = r², and what becomes of them when the spectrum tends to a power law and P is large."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import sympy as sp
 
-from asymptotics.engine.algebra import normal, rational
+from asymptotics.engine.algebra import normal, rational, same
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import Condition, symbol
 from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.roots.implicit import root_series
 from asymptotics.engine.series import Expander, Limit, Order, Series, SeriesTerm
-from asymptotics.engine.sums.residues import SumExpander
+from asymptotics.engine.sums.expander import SumExpander
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.process import Process
 from asymptotics.theory.symbols import K, K_prime, lam, p, p_prime, r, w
@@ -57,6 +58,13 @@ class Spectral:
 
     def tail(self, region: Region) -> Tail:
         return tail_of(self.process.eigenvalue, self.process.target, region)
+
+    def shared(self, read: Callable[[Tail], sp.Expr], regions: Sequence[Region]) -> sp.Expr:
+        """What `read` takes from the tail, as one formula for all the regions."""
+        formula = read(self.tail(min(regions, key=lambda region: len(region.pinned))))
+        if not all(same(region.resolve(formula), read(self.tail(region))) for region in regions):
+            raise Unsupported("the spectrum has another tail in each regime; give its parameters values")
+        return formula
 
     def explicit(self, expr: sp.Expr) -> sp.Expr:
         eigenvalue, target = self.process.eigenvalue, self.process.target

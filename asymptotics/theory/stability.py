@@ -8,13 +8,14 @@ from collections.abc import Callable
 
 import numpy as np
 import sympy as sp
+from sympy.codegen.rewriting import expm1_opt, optimize
 
 from asymptotics.engine.algebra import monomial, normal
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.laplace.singularities import require_decay
 from asymptotics.engine.parsing import Condition
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region, explore
-from asymptotics.engine.series import Expander, Limit
+from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.theory.symbols import k, p
 
 LOW_FREQUENCY = Limit(p, -1)
@@ -44,8 +45,14 @@ def stable_where(propagator: sp.Expr, eigenvalue: sp.Expr) -> tuple[Condition, .
     return ()
 
 
+def at_low_frequency(formula: sp.Expr, region: Region) -> Series:
+    """The leading term in p, with a sharp remainder."""
+    return Expander(LOW_FREQUENCY, region, 1).deepen(lambda deeper: deeper.expand(formula))
+
+
 def numerical(propagator: sp.Expr) -> Propagator:
-    return sp.lambdify(p, propagator, "numpy", dummify=True)
+    """A moving average has 1 − exp(−p) in it, which would be lost in rounding at low frequency."""
+    return sp.lambdify(p, optimize(sp.factor_terms(propagator), [expm1_opt]), "numpy", dummify=True)
 
 
 def powers_of_rate(propagator: sp.Expr) -> list[sp.Expr] | None:
@@ -67,7 +74,7 @@ def _require_open_loop(propagator: sp.Expr, region: Region) -> None:
     """The faintest modes are stable, and Θ has no singularity of its own on the right."""
     propagator = region.resolve(propagator)
     require_decay(propagator, [p], region)
-    order, coefficient = Expander(LOW_FREQUENCY, region, 1).expand(propagator).lead
+    order, coefficient = at_low_frequency(propagator, region).lead
     if region.sign(coefficient) < 0:
         raise Unsupported("the feedback on a mode is positive, so the process is unstable")
     if region.sign(order - 2) >= 0:

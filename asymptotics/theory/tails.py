@@ -44,7 +44,10 @@ def tail_of(eigenvalue: sp.Expr, target: sp.Expr, region: Region) -> Tail:
             raise Unsupported(f"the {name} {law} does not tend to a power of k, so there is no power law in P or time")
         leads.append(series.lead)
         # Whatever the first modes do moves the count of modes by O(1), which is a gap of 1.
-        gaps |= {sp.S.One, *(rational(series.lead.power - power) for power, _ in series.errors if power != -sp.oo)}
+        gaps |= {
+            sp.S.One,
+            *(rational(series.lead.power - item.power) for item in series.errors if item.power != -sp.oo),
+        }
     return Tail(leads[0], leads[1], tuple(sorted(gaps, key=sp.default_sort_key)))
 
 

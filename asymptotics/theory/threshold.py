@@ -98,7 +98,7 @@ class Threshold:
 
     def gain(self, region: Region) -> SeriesTerm:
         """Θ at leading order in the slowness, 1/p or 1/damping. It is K until the finite size is felt."""
-        return Expander(self.slow[0], region, 1).expand(1 / self.slow[1]).lead
+        return Expander(self.slow[0], region, 1).deepen(lambda deeper: deeper.expand(1 / self.slow[1])).lead
 
     @cached_property
     def critical(self) -> bool:

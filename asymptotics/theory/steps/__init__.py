@@ -12,6 +12,7 @@ from asymptotics.theory.steps import (
     late_time,
     off_threshold,
     reduction,
+    scaling_form,
     stopping,
     threshold,
 )
@@ -24,6 +25,7 @@ SECTIONS = {
     "Off the threshold": off_threshold.STEPS,
     "Weight decay": decay.STEPS,
     "The crossover": crossover.STEPS,
+    "The scaling form": scaling_form.STEPS,
     "Ensemble against width": ensembles.STEPS,
 }
 STEPS = {step.id: step for section in SECTIONS.values() for step in section}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial, normal, rational, same
+from asymptotics.engine.algebra import monomial, normal, rational
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
@@ -12,11 +12,11 @@ from asymptotics.engine.regimes.branching import Answer
 from asymptotics.engine.regimes.regions import EVERYWHERE, LOG, Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Order
-from asymptotics.engine.sums.expand import sum_expansion
+from asymptotics.engine.sums.expander import expansion
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.fractional import DECAY, decay_integral
 from asymptotics.theory.setting import Setting, Steps
-from asymptotics.theory.stability import LOW_FREQUENCY
+from asymptotics.theory.stability import at_low_frequency
 from asymptotics.theory.steps.guards import undamped, unfiltered
 from asymptotics.theory.symbols import K, K_prime, N, P, lam, p, p_prime, sigma, u, w
 from asymptotics.theory.tails import Tail
@@ -67,7 +67,7 @@ def _exponential(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
     if has_memory and region.sign(_mellin_power(summand, tail) - 2) >= 0:
         raise Unsupported("the first modes keep a power-law memory, which may outlast the decay of the rest")
     total = tail.explicit(_by_residues(summand, setting.threshold.leading_gain.coefficient))
-    value, remainder = sum_expansion(total, LATE, region, 1)
+    value, remainder, *_ = expansion(total, LATE, region, 1)
     power = LATE.order(value).power
     return value, remainder + LATE.bound(Order(rational(power - gap / tail.decay)) for gap in tail.gaps)
 
@@ -93,7 +93,7 @@ def _fractional(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
     # Mittag-Leffler's tail has every whole power, and the sum's own terms may vanish by accident.
     following = (-3 if power == -2 else -2) if summand.has(w) else 0
     errors += (Order(sp.Integer(following)),)
-    in_time = Expander(LATE, region, 1).collect([], [Order(rational(order * item), logs) for item, logs in errors])
+    in_time = Expander(LATE, region, 1).collect([], [Order(rational(order * item.power), item.logs) for item in errors])
     return share * constant * rate**power * u ** rational(order * power), LATE.bound(in_time.errors)
 
 
@@ -103,10 +103,7 @@ def _definitions(setting: Setting, summand: sp.Expr, law: Result) -> tuple[Defin
     found = [Definition(item.symbol, spectral.explicit(item.expr)) for item in heads]
     if DECAY in used:
         regions = [case.region for case in law.cases if case.value.has(DECAY)]
-        widest = min(regions, key=lambda region: len(region.pinned))
-        q = _mellin_power(summand, spectral.tail(widest))
-        if any(not same(region.resolve(q), _mellin_power(summand, spectral.tail(region))) for region in regions):
-            raise Unsupported("the spectrum has another tail in each regime; give its parameters values")
+        q = spectral.shared(lambda tail: _mellin_power(summand, tail), regions)
         found.append(decay_integral(setting.threshold.order, q))
     return tuple(found)
 
@@ -114,12 +111,14 @@ def _definitions(setting: Setting, summand: sp.Expr, law: Result) -> tuple[Defin
 def _before_onset(setting: Setting, lhs: sp.Expr, reduced: sp.Expr) -> Result:
     summand, (order, rate) = _summand(reduced), setting.threshold.leading_gain
     # Θ is taken at leading order, so the law has the relative error that Θ has at p ~ 1/u.
-    theta = Expander(LOW_FREQUENCY, EVERYWHERE, 2).expand(setting.closure.propagator).first(1)
+    theta = at_low_frequency(setting.closure.propagator, EVERYWHERE)
     relative = LATE.bound(Order(error.power - order) for error in theta.errors)
 
     def compute(region: Region) -> Answer:
         value, remainder = (_exponential if order == 1 else _fractional)(setting, summand, region)
-        return region.resolve(value), remainder + sp.expand(LATE.bound([LATE.order(value)]) * relative)
+        bounds = sp.Add.make_args(remainder + sp.expand(LATE.bound([LATE.order(value)]) * relative))
+        powers = [bound for bound in bounds if not bound.has(sp.exp)]
+        return region.resolve(value), sp.Add(*(powers or bounds))
 
     law = setting.result(compute, lhs=lhs, limit=LATE)
     is_exact = order == 1 and monomial(setting.closure.propagator, p)

@@ -85,7 +85,7 @@ def final_law(setting: Setting) -> Result:
     def compute(region: Region) -> Answer:
         return answer(limit, settled_at_large_size(setting, nu, False, region))
 
-    reference = sp.Piecewise((sides[-1], nu < 1), (sides[1], True))
+    reference = sp.Piecewise((sides[-1], nu < 1), (sides[1], True)) if len(sides) > 1 else exact.cases[-1].value
     return setting.result(compute, lhs=LOSS, limit=limit, where=exact.where, reference=reference)
 
 

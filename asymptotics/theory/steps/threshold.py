@@ -14,7 +14,7 @@ from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
-from asymptotics.theory.stability import LOW_FREQUENCY
+from asymptotics.theory.stability import LOW_FREQUENCY, at_low_frequency
 from asymptotics.theory.steps.closure import DET_G
 from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.reduction import exact_determinant
@@ -38,7 +38,7 @@ def low_response(setting: Setting) -> Result:
 
     def compute(region: Region) -> Answer:
         expander = Expander(LOW_FREQUENCY, region, 1)
-        root = expander.expand(sp.sqrt(1 / setting.closure.propagator))
+        root = at_low_frequency(sp.sqrt(1 / setting.closure.propagator), region)
         shift = Series((), root.errors if setting.threshold.damped else root.size)
         settled = expander.multiply(Series.of(r), expander.add(Series.of(sp.S.One), shift))
         return answer(LOW_FREQUENCY, expander.multiply(settled, root))
@@ -100,7 +100,7 @@ def low_determinant(setting: Setting) -> Result:
         settled = on_diagonal(setting.closure.reduced(setting.closure.determinant(False)))
         value = settled.xreplace({N: setting.threshold.width})
         # The frequency enters through 1/Θ alone, so the remainder is the first correction to that.
-        rate = Expander(LOW_FREQUENCY, EVERYWHERE, 1).expand(normal(1 / setting.closure.propagator))
+        rate = at_low_frequency(normal(1 / setting.closure.propagator), EVERYWHERE)
         remainder, where = LOW_FREQUENCY.bound(rate.errors), setting["response"].where
         return setting.formula(tidy(value), remainder, lhs=DET_G, limit=BOTH_FREQUENCIES, where=where, reference=exact)
     return two_frequency(setting, DET_G, _low_determinant(setting), exact)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import sympy as sp
@@ -15,6 +15,7 @@ from asymptotics.claims.listing import EXPONENT, VALUE, YES_OR_NO, Amplitude, Li
 from asymptotics.claims.subject import Subject
 from asymptotics.claims.verdicts import Value, judge, sized
 from asymptotics.claims.witnesses.lab import CONTINUUM, DISCRETE, FLOW, Lab
+from asymptotics.claims.witnesses.reshuffled import MEASUREMENTS, RESHUFFLED, reshuffled_witness
 from asymptotics.claims.witnesses.simulated import Simulations
 from asymptotics.claims.witnesses.witness import Witness, limit_of
 from asymptotics.engine import parsing
@@ -71,6 +72,8 @@ class Judge:
         lab = self.subject.lab
         methods = (FLOW, DISCRETE, CONTINUUM) if self.full and listed.curve and self.subject.is_papers else (FLOW,)
         found = [_attempt(listed.witness, replace(lab, method=method)) for method in methods]
+        if self.full and self.subject.is_papers and listed.id in MEASUREMENTS:
+            found.append(_attempt(partial(reshuffled_witness, listed.id), lab, RESHUFFLED))
         can_simulate = lab.twin.exists and isinstance(self.subject.process, Process)
         if self.full and listed.simulated:
             found.append(_attempt(listed.simulated, lab, "simulator"))

@@ -105,4 +105,4 @@ def _inversion(closure: Closure, data: sp.Expr, width: sp.Expr, noise: sp.Expr) 
 
     determinant = function(closure.reduced(closure.determinant(False)))
     own, cross = (function(closure.loss(sector)) for sector in (False, True))
-    return ClosureInversion(own, cross, determinant, numerical(1 / closure.propagator))
+    return ClosureInversion(own, cross, determinant, numerical(closure.propagator))

@@ -12,6 +12,7 @@ import sympy as sp
 from scipy.optimize import brentq, minimize_scalar, newton
 
 from asymptotics.claims.listing import Sizes
+from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.contour import Inverse
 from asymptotics.engine.evaluation.evaluator import Root
 from asymptotics.engine.results.result import Result
@@ -19,8 +20,8 @@ from asymptotics.theory.symbols import kappa, p, p_prime, primed, x
 from numerics.dmft.talbot import hyperbola
 from numerics.validation import Complexes
 
-# log x, from before the onset to where a curve that never turns up has settled.
-LOGS = np.linspace(-7, 9, 33)
+# log x, from far before the onset to where a curve that never turns up has settled.
+EARLIEST, LATEST = -80, 9
 # The span of log x that one contour serves. A wider one would have nodes so slow that κ − κ' is lost in rounding.
 WINDOW = 3
 DIGITS = 11
@@ -29,9 +30,12 @@ DIGITS = 11
 def stopped_gain(curve: Result, sizes: Sizes) -> float:
     def lowest(**shape: float) -> float:
         height = _in_log_time(curve, sizes | shape)
-        best = LOGS[np.argmin(list(map(height, LOGS)))]
-        bounds = max(best - 0.5, LOGS[0]), min(best + 0.5, LOGS[-1])
-        return minimize_scalar(height, bounds=bounds, method="bounded").fun
+        best, step = 0, 1 if height(1) < height(0) else -1
+        while EARLIEST < best < LATEST and height(best + step) < height(best):
+            best += step
+        if best == EARLIEST:
+            raise Unsupported("the limiting curve has no minimum after its start")
+        return minimize_scalar(height, bounds=(best - 1, min(best + 1, LATEST)), method="bounded").fun
 
     return math.log(lowest(nu=sizes["E"] * sizes["nu"], E=1) / lowest(nu=sizes["nu"], E=sizes["E"]))
 

@@ -28,7 +28,7 @@ from asymptotics.theory.threshold import Threshold
 # What the engine raises when it declines. Any other error in a step is a fault, and is not caught.
 REFUSALS = (Unsupported, Divergent, Contradictory)
 Algebra = TypeVar("Algebra")
-Derive = Callable[["Setting"], Result]
+Derive = Callable[[Any], Result]  # of a Setting, or of the subclass that a process has
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,10 @@ def at_low_frequency(formula: sp.Expr, region: Region) -> Series:
 
 def numerical(propagator: sp.Expr) -> Propagator:
     """A moving average has 1 − exp(−p) in it, which would be lost in rounding at low frequency."""
-    return sp.lambdify(p, optimize(sp.factor_terms(propagator), [expm1_opt]), "numpy", dummify=True)
+    top, bottom = sp.fraction(normal(propagator))
+    lag = sp.Mul(*(part for part in sp.Mul.make_args(sp.factor_terms(bottom)) if isinstance(part, sp.exp)))
+    delayed = sp.factor_terms(sp.expand(top / lag)) / normal(bottom / lag) if lag != 1 else propagator
+    return sp.lambdify(p, optimize(delayed, [expm1_opt]), "numpy", dummify=True)
 
 
 def powers_of_rate(propagator: sp.Expr) -> list[sp.Expr] | None:
@@ -124,11 +127,11 @@ def _first_crossing(theta: Propagator) -> tuple[float, float]:
 
 
 def _growth_rate(propagator: sp.Expr, critical: float, frequency: float, top: float) -> float:
-    """Follow the zero of 1/Θ + x from the imaginary axis, by Newton's method, as x rises to the top eigenvalue."""
-    rate, slope = numerical(1 / propagator), numerical(sp.diff(1 / propagator, p))
+    """Follow the zero of Θ + 1/x from the imaginary axis, by Newton's method, as x rises to the top eigenvalue."""
+    theta, slope = numerical(propagator), numerical(propagator.diff(p))
     zero = np.array(1j * frequency)
     for x in np.repeat(np.geomspace(critical, top, 200), 3):
-        zero = zero - (rate(zero) + x) / slope(zero)
+        zero = zero - (theta(zero) + 1 / x) / slope(zero)
     return max(float(zero.real), 0.0)
 
 

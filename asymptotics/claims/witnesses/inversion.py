@@ -43,15 +43,15 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ClosureInversion:
-    """`own` and `cross` are pp' times the transforms of the two test losses, and `rate` is 1/Θ."""
+    """`own` and `cross` are pp' times the transforms of the two test losses."""
 
     own: Callable[..., np.ndarray]
     cross: Callable[..., np.ndarray]
     determinant: Callable[..., np.ndarray]
-    rate: Callable[[np.ndarray], np.ndarray]
+    theta: Callable[[np.ndarray], np.ndarray]
 
     def det_G(self, model: nm.Model, p: Floats) -> Floats:
-        return np.reshape([self.determinant(*_at_real(model, x, self.rate(x))) for x in np.ravel(p)], np.shape(p))
+        return np.reshape([self.determinant(*_at_real(model, x, 1 / self.theta(x))) for x in np.ravel(p)], np.shape(p))
 
     def final(self, model: nm.Model, ridge: float) -> Floats:
         """The self and cross test losses, and the train loss, when training has ended."""
@@ -89,7 +89,7 @@ class ClosureInversion:
 
     def _inverted(self, model: nm.Model, times: Floats, digits: float) -> Floats:
         p, weights = hyperbola(times[0], times[-1], digits)
-        rate = self.rate(p)
+        rate = 1 / self.theta(p)
         turn = np.angle(rate) / np.angle(p)
         if turn.max() > 1.02 or turn.min() <= 0:
             raise nm.NotConverged(f"at time {times[0]:.3g} modes may still oscillate, which the contour would miss")

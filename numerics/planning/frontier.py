@@ -1,8 +1,10 @@
 """The best plan at each budget, the loss that no budget beats, and the point where more compute stops paying."""
 
 import math
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -160,14 +162,27 @@ def _enough(landscape: Landscape, goal: float, cheapest: float, richest: float) 
     top = min(richest, landscape.last_step * landscape.training.sgd.batch * float(width_range(landscape)[-1]) * 1e9)
     budgets = [*(cheapest * 10.0 ** np.arange(math.log10(top / cheapest))).tolist(), top]
     seeds = survey(landscape, budgets)
+
+    @cache
+    def best_at(index: int) -> Candidate:
+        return descend(landscape, budgets[index], seeds[index])
+
+    def suffices(index: int) -> bool:
+        return best_at(index).excess <= goal
+
+    # From the survey's guess, stride up to a budget that suffices, or down to one that does not.
     index = next((i for i, found in enumerate(seeds) if min(found).excess <= 1.1 * goal), len(budgets) - 1)
-    while (best := descend(landscape, budgets[index], seeds[index])).excess > goal:
-        if (index := index + 1) == len(budgets):
-            return _stable(best)
-    while index and (cheaper := descend(landscape, budgets[index - 1], seeds[index - 1])).excess <= goal:
-        best, index = cheaper, index - 1
-    low, high = budgets[max(index - 1, 0)], budgets[index]
-    for _ in range(HALVINGS if landscape.training.flow else HALVINGS // 2):
+    short, stride = -1, 1
+    while not suffices(index):
+        if index == len(budgets) - 1:
+            return _stable(best_at(index))
+        short, index, stride = index, min(index + stride, len(budgets) - 1), 2 * stride
+    while short < 0 < index and suffices(index - 1):
+        index -= 1
+    if short >= 0:
+        index = bisect_left(range(index), True, lo=short + 1, key=suffices)
+    low, high, best = budgets[max(index - 1, 0)], budgets[index], best_at(index)
+    for _ in track(range(HALVINGS if landscape.training.flow else HALVINGS // 2), "enough compute"):
         middle = math.sqrt(low * high)
         candidate = descend(landscape, middle, [replace(best, steps=best.steps * math.sqrt(middle / high))])
         low, high, best = (low, middle, candidate) if candidate.excess <= goal else (middle, high, best)

@@ -20,6 +20,8 @@ from numerics.validation import Floats
 
 PRECISION = 0.01  # the relative gap between two lengths of a pass, across which its loss is a straight line
 MOST_ROUNDS = 60
+# How much longer the next passes are. At a constant rate they are all one curve; with a schedule each is solved anew.
+STEADY_STRIDES, SCHEDULED_STRIDES = (3, 10, 30, 100, 1e3, 1e4), (4,)
 # A pass that is this many times as long as the run, and still falls short, has no prospect.
 PATIENCE = 100
 
@@ -91,7 +93,8 @@ def _crossing(lengths: Floats, values: Floats, goal: float, limit: int) -> tuple
     """The best estimate so far, and the lengths to try next if it is not yet good enough."""
     reached = np.flatnonzero(values <= goal)
     if not reached.size:
-        return math.inf, [] if lengths[-1] >= limit else [min(factor * lengths[-1], limit) for factor in (3, 10)]
+        further = lengths[-1] * np.array(SCHEDULED_STRIDES if limit == LONGEST else STEADY_STRIDES)
+        return math.inf, further.clip(max=limit).tolist() if lengths[-1] < limit else []
     if reached[0] == 0:
         return 0.0, []
     cell = slice(reached[0] - 1, reached[0] + 1)

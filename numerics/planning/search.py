@@ -19,6 +19,8 @@ FLOW_STRIDES, SGD_STRIDES = 2 ** (0.5 ** np.arange(7)), 2 ** (0.5 ** np.arange(3
 FLOW_GAIN, SGD_GAIN = 1e-7, 1e-4
 ENSEMBLE_GAIN = 1e-5  # an ensemble that gains less than this over one wide model is not worth advising
 NEARBY = 3.1  # the factor within which the stopping step is sought after a move; its square fits one contour
+FAR = 1e3
+RIVAL = 1.005  # where each loss is costly, a second descent starts only this close to the best
 
 
 def width_range(landscape: Landscape) -> Floats:
@@ -82,7 +84,10 @@ def _decays(landscape: Landscape) -> Iterator[tuple[float, tuple[float, float]]]
 def descend(landscape: Landscape, budget: float, seeds: Sequence[Candidate]) -> Candidate:
     """The best of the local minima that a compass search reaches from the promising `seeds`."""
     least = min(seeds).excess
-    best = min(_descend(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least)
+    starts = [_start(landscape, budget, seed) for seed in seeds if seed.excess <= 1.1 * least]
+    if landscape.training.is_costly:
+        starts = [start for start in sorted(starts)[:2] if start.excess <= RIVAL * min(starts).excess]
+    best = min(_descend(landscape, budget, start) for start in starts)
     return _polished(landscape, budget, _merged(landscape, budget, best))
 
 
@@ -92,34 +97,49 @@ def _merged(landscape: Landscape, budget: float, best: Candidate) -> Candidate:
         return best
     # At large widths the loss depends on little but E·N, and the descent can stall in that valley.
     merged = replace(best, width=min(best.width * best.ensemble, width_range(landscape)[-1]))
-    single = _descend(replace(landscape, ensembles=np.ones(1)), budget, merged)
+    alone = replace(landscape, ensembles=np.ones(1))
+    single = _start(alone, budget, merged)
+    if not landscape.training.is_costly or single.excess <= RIVAL * best.excess:
+        single = _descend(alone, budget, single)
     return single if single.excess <= best.excess * (1 + ENSEMBLE_GAIN) else best
 
 
-def _descend(landscape: Landscape, budget: float, seed: Candidate) -> Candidate:
+def _tried(
+    landscape: Landscape, budget: float, width: float, decay: float, steps: float, reach: float = NEARBY
+) -> Candidate:
+    training, span = landscape.training, (steps / reach, steps * reach)
+    return landscape.best(width, decay, [budget], span, _density(training), rough=training.is_costly)[0]
+
+
+def _start(landscape: Landscape, budget: float, seed: Candidate) -> Candidate:
+    """A point of the survey, with the loss that the descent is to lower."""
     training = landscape.training
-    strides, gain = (FLOW_STRIDES, FLOW_GAIN) if training.flow else (SGD_STRIDES, SGD_GAIN)
-
-    def tried(width: float, decay: float, steps: float, reach: float = NEARBY) -> Candidate:
-        span = (steps / reach, steps * reach)
-        return landscape.best(width, decay, [budget], span, _density(training), rough=training.is_costly)[0]
-
+    reach = NEARBY
     # With no budget to stop it, SGD's noise can put the best step far from the flow's.
-    anywhere = math.isinf(budget) and training.is_costly and training.shape is None
-    best = tried(seed.width, seed.weight_decay, seed.steps, math.inf if anywhere else NEARBY)
+    if math.isinf(budget) and training.is_costly and training.shape is None:
+        reach = math.inf if math.isinf(training.model.data) else FAR
+    best = _tried(landscape, budget, seed.width, seed.weight_decay, seed.steps, reach)
     # SGD may be unstable where gradient flow does best, and more features steady it.
     while math.isinf(best.excess) and not training.flow:
         wider = max(_neighbours(landscape.widths, best.width, 2), default=0)
         if not best.width < wider <= min(budget / training.sgd.batch, width_range(landscape)[-1]):
-            return best
-        best = tried(wider, seed.weight_decay, seed.steps)
+            break
+        best = _tried(landscape, budget, wider, seed.weight_decay, seed.steps)
+    return best
+
+
+def _descend(landscape: Landscape, budget: float, best: Candidate) -> Candidate:
+    training = landscape.training
+    if math.isinf(best.excess) and not training.flow:
+        return best
+    strides, gain = (FLOW_STRIDES, FLOW_GAIN) if training.flow else (SGD_STRIDES, SGD_GAIN)
     seen: set[tuple[float, float, float]] = set()
     for stride in strides:
         while True:
             for width, decay in _moves(landscape, best, stride):
                 if (width, decay, best.steps) not in seen:
                     seen.add((width, decay, best.steps))
-                    candidate = tried(width, decay, best.steps)
+                    candidate = _tried(landscape, budget, width, decay, best.steps)
                     if candidate.excess < best.excess * (1 - gain):
                         best = candidate
                         break

@@ -15,7 +15,7 @@ from numerics.solving import flow_excess, solve
 from numerics.validation import Floats
 
 FLOW_KNOTS, SGD_KNOTS = 12, 3  # a decade, in a sketch
-SEARCH_RTOL = 1e-3  # the solver's true errors are far smaller, and the losses reported are solved afresh
+SEARCH_RTOL = 1e-2  # the solver's true errors are far smaller, and the losses reported are solved afresh
 TINY = 1e-300
 LEAST_RATE = 1e-60
 

@@ -92,3 +92,8 @@ def test_units_order_and_direction_do_not_matter(p, decades, random):
 def test_bad_input_names_its_cause(x, y, options, message):
     with pytest.raises(ValueError, match=message):
         nm.exponent(x, y, **options)
+
+
+def test_error_bars_that_would_overflow_are_refused_with_no_warning():
+    with pytest.raises(ValueError, match="no slope"):
+        nm.exponent([1, 10, 100], [1e-300, 1e-301, 1e-302], stderr=1e300)

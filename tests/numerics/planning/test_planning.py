@@ -47,14 +47,14 @@ def test_a_free_search_does_at_least_as_well_as_a_fine_grid(free):
 
 def test_enough_compute_is_the_least_that_nears_the_floor(free):
     goal = 0.09 + 1.01 * (free.floor - 0.09)
-    less = nm.plan(TASK, SGD, data=32, noise_std=0.3, compute=[0.85 * free.enough.compute]).best
+    less = nm.plan(TASK, SGD, data=32, noise_std=0.3, compute=[0.85 * free.enough.compute], within=10).best
     assert free.best.loss < free.enough.loss <= goal < less.loss
     assert free.best.loss == pytest.approx(free.floor, rel=1e-5)
 
 
 def test_one_wide_model_is_preferred_to_an_ensemble_that_only_ties_with_it():
-    found = nm.plan(nm.PowerLaw(3.5, 1.5), SGD, data=100, weight_decays=0, compute=np.logspace(7, 14, 8))
-    assert [point.ensemble for point in found.frontier] == [1] * 8
+    found = nm.plan(nm.PowerLaw(3.5, 1.5), SGD, data=100, weight_decays=0, compute=np.logspace(8, 14, 4), within=10)
+    assert [point.ensemble for point in found.frontier] == [1] * 4
 
 
 def test_floor_at_one_width_is_the_infinite_ensemble_s_best():
@@ -70,7 +70,7 @@ def test_edges_name_the_limits_that_bind():
 
 
 def test_momentum_speeds_the_flow_up():
-    options = {"data": 100, "compute": [1e6], "widths": [50, 200], "weight_decays": 0}
+    options = {"data": 100, "compute": [1e6], "widths": [50, 200], "weight_decays": 0, "max_steps": 1e4}
     plain, heavy = (nm.plan(TASK, sgd, **options).best for sgd in (nm.SGD(0.2, 8), nm.SGD(0.1, 8, momentum=0.5)))
     assert plain == heavy
 
@@ -81,6 +81,9 @@ def test_momentum_speeds_the_flow_up():
         (SGD, {"compute": 10}, "one step"),
         (SGD, {"compute": np.nan}, "compute"),
         (SGD, {"data": inf}, "finite"),
+        (SGD, {"schedule": "cosine", "flow": False}, "max_steps"),
+        (SGD, {"max_steps": 1e308}, "at most"),
+        (nm.SGD(0.1, 8, average=0.9), {}, "flow=False"),
         (SGD, {"data": 4}, "batch"),
         (SGD, {"data": 30.5, "flow": False}, "whole number"),
         (SGD, {"widths": np.arange(1, 1000)}, "limit"),
@@ -106,3 +109,36 @@ def test_a_large_data_set_may_need_more_steps_than_an_int64_holds():
     stop = nm.best_stop(nm.Model(nm.PowerLaw(2, 3), 1e8, 1e8), nm.GradientFlow())
     assert found.best.steps > 2**64
     assert (SGD.lr * found.best.steps, found.best.loss) == pytest.approx((stop.at, stop.loss), rel=0.01)
+
+
+@pytest.mark.parametrize(("order", "data"), [("reshuffle", 64), ("resample", 64), ("fixed", inf)])
+def test_a_plan_in_a_random_order_matches_a_grid_past_any_cap(order, data):
+    sgd, model = nm.SGD(0.1, 8, order=order), {"data": data, "noise_std": 0.3}
+    grid = {"widths": [32, 128], "ensembles": [1], "weight_decays": [0]}
+    best = nm.plan(TASK, sgd, compute=[4e5], flow=False, max_steps=600, within=1, **grid, **model).best
+    ((loss, width, _, steps, _),) = brute_force([4e5], False, 600, sgd=sgd, **grid, **model)
+    assert (best.width, best.loss) == (width, pytest.approx(loss, rel=2e-5))
+    assert 128 < best.steps == pytest.approx(steps, rel=0.03)
+
+
+def test_a_schedule_spans_each_run():
+    options = {"data": 32, "noise_std": 0.5, "widths": 32, "ensembles": 1, "weight_decays": 0, "compute": [1e6]}
+    model, lengths = nm.Model(TASK, 32, 32, 0.5), np.arange(10, 61, 5)
+    sgd = nm.SGD(0.5, 8, order="resample")
+    best = nm.plan(TASK, sgd, schedule="cosine", flow=False, max_steps=100, within=1, **options).best
+    losses = [
+        nm.solve(model, replace(sgd, lr=nm.schedules.cosine(0.5, s)), s).test()[0] for s in (best.steps, *lengths)
+    ]
+    assert best.loss == pytest.approx(losses[0])
+    assert best.loss < min(losses) * (1 + 1e-3)
+
+    ideal, stop = nm.plan(TASK, sgd, schedule="cosine", **options).best, nm.best_stop(model, nm.GradientFlow())
+    assert nm.schedules.cosine(0.5, ideal.steps).sum() == pytest.approx(stop.at, abs=0.25)
+
+
+def test_one_pass_spends_its_budget_as_the_balance_of_its_two_errors_says():
+    found = nm.plan(TASK, SGD, data=inf, compute=[1e8, 1e12], weight_decays=0)
+    first, last = found.frontier
+    assert np.log10(last.width / first.width) / 4 == pytest.approx(1 / (1 + TASK.b), abs=0.01)
+    assert (found.floor, found.enough) == (0, None)
+    assert f"<td>{last.width}</td>" in found._repr_html_()

@@ -1,4 +1,5 @@
 import math
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
@@ -15,17 +16,13 @@ TASK = nm.PowerLaw(2, 1.5)
 
 
 def on_a_grid(model, sgd, examples, shape, rates, batches, decays):
-    """The lowest (loss, rate, batch, decay) of every combination."""
+    """The lowest (loss, rate, batch, decay) of every combination, by another algorithm than the one that tune uses."""
     found = []
     for lr, batch, decay in product(rates, batches, decays):
         steps = examples // batch
-        try:
-            curve = nm.solve(
-                model, replace(sgd, lr=shape(lr, steps), batch=batch, weight_decay=decay), steps, rtol=1e-4
-            )
-        except nm.Diverged:
-            continue
-        found.append((curve.test()[0], lr, batch, decay))
+        run = replace(sgd, lr=shape(lr, steps), batch=batch, weight_decay=decay)
+        with suppress(nm.Diverged):
+            found.append((nm.solve(model, run, steps, method="march", rtol=1e-4).test()[0], lr, batch, decay))
     return min(found)
 
 

@@ -43,8 +43,7 @@ class SGD:
         object.__setattr__(self, "batch", count("batch", self.batch))
         for name in ("weight_decay", "average"):
             object.__setattr__(self, name, number(name, getattr(self, name), least=0))
-        checked = number if np.ndim(self.momentum) == 0 else vector
-        object.__setattr__(self, "momentum", checked("momentum", self.momentum, least=0))
+        object.__setattr__(self, "momentum", _momenta(self.momentum))
         for name in ("shared_order", "nesterov", "coupled_decay"):
             object.__setattr__(self, name, switch(name, getattr(self, name)))
         for name in ("momentum", "average"):
@@ -65,8 +64,7 @@ class SGD:
         SGD(lr=0.1, batch=128, weight_decay=0.00025, momentum=0.9, order='reshuffle', coupled_decay=True)
         """
         decay = number("weight_decay", weight_decay, least=0) / 2
-        momenta = momentum if isinstance(momentum, float | int) else np.asarray(momentum)[()]
-        return cls(2 * _rates(lr), batch, decay, momenta, "reshuffle", nesterov=nesterov, coupled_decay=True)
+        return cls(2 * _rates(lr), batch, decay, _momenta(momentum), "reshuffle", nesterov=nesterov, coupled_decay=True)
 
     def __repr__(self) -> str:
         def shown(value: object) -> str:
@@ -78,6 +76,10 @@ class SGD:
 
 def _rates(lr: ArrayLike) -> float | Floats:
     return number("lr", lr, above=0) if np.ndim(lr) == 0 else vector("lr", lr, least=0)
+
+
+def _momenta(momentum: ArrayLike) -> float | Floats:
+    return number("momentum", momentum, least=0) if np.ndim(momentum) == 0 else vector("momentum", momentum, least=0)
 
 
 def last_step(sgd: SGD) -> int:

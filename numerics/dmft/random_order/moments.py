@@ -24,8 +24,8 @@ class NodePairs:
     diagonal: bool
 
     @cached_property
-    def places(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.diag_indices(self.nodes) if self.diagonal else np.triu_indices(self.nodes)  # type: ignore[return-value]
+    def places(self) -> tuple[np.ndarray, ...]:
+        return np.diag_indices(self.nodes) if self.diagonal else np.triu_indices(self.nodes)
 
     def listed(self, weights: Floats) -> Floats:
         """One weight for each pair, from a symmetric matrix or its diagonal."""

@@ -6,6 +6,7 @@ The limiting curve is wanted at many times, so its transform is inverted in floa
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -45,7 +46,7 @@ def _in_log_time(curve: Result, values: Sizes) -> Callable[[float], float]:
     inverse = next(item for item in curve.where if isinstance(item, Inverse) and item.symbol == name)
     root = next(item for item in curve.where if isinstance(item, Root) and item.symbol == kappa)
 
-    def function(arguments: list[sp.Symbol], formula: sp.Expr) -> Callable[..., np.ndarray]:
+    def function(arguments: list[sp.Symbol], formula: sp.Expr) -> Callable[..., Any]:
         numbers = {item: sp.Float(values[item.name]) for item in formula.free_symbols - set(arguments)}
         return sp.lambdify(arguments, formula.xreplace(numbers), "numpy", dummify=True)
 
@@ -65,7 +66,7 @@ def _in_log_time(curve: Result, values: Sizes) -> Callable[[float], float]:
     return lambda log: window(math.floor(log / WINDOW))(time(math.exp(log)))
 
 
-def _followed(residual: Callable[..., np.ndarray], guide: Callable[..., np.ndarray], nodes: Complexes) -> Complexes:
+def _followed(residual: Callable[..., Any], guide: Callable[..., Any], nodes: Complexes) -> Complexes:
     """κ at each node, followed from the real axis so that it stays on the causal branch."""
     logs = [complex(brentq(lambda log: guide(math.exp(log), abs(nodes[0])), -100, 20, xtol=1e-14))]
     for node in nodes:

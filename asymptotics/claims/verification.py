@@ -10,6 +10,7 @@ from asymptotics.claims.judging import Judge
 from asymptotics.claims.ledger import Ledger
 from asymptotics.claims.subject import Subject
 from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.parsing import Formula
 from asymptotics.theory.derivation import AnyProcess, flow_of, read_values
 from asymptotics.theory.process import gradient_flow, parameters
 from asymptotics.theory.setting import Unavailable
@@ -27,7 +28,7 @@ def verify(
     *,
     full: bool = False,
     process: AnyProcess | None = None,
-    values: Mapping[str, float] | None = None,
+    values: Mapping[str, Formula] | None = None,
 ) -> Ledger:
     """Derive, measure and judge the laws of a process: by default the paper's, with λ_k = k^-b and λ_k w_k² = k^-a.
 
@@ -53,7 +54,9 @@ def verify(
     return Ledger(subject.a, subject.b, subject.noise_std, entries, skipped, subject.notes if solved else (), subject)
 
 
-def _subject(process: AnyProcess, a: float, b: float, noise_std: float, values: Mapping[str, float] | None) -> Subject:
+def _subject(
+    process: AnyProcess, a: float, b: float, noise_std: float, values: Mapping[str, Formula] | None
+) -> Subject:
     own = read_values(process, values)
     if missing := sorted(map(str, parameters(flow_of(process)) - set(own))):
         raise ValueError(f"a measurement needs numbers; give the process a value for {' and '.join(missing)}")

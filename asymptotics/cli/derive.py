@@ -56,8 +56,8 @@ def derive(
             for item in found
         ]
         given = {"ids": ids or [], "a": a, "b": b, "noise_std": level, "add": add or []}
-        given |= {"process": process, "replace": replace or [], "set": numbers}
-        print(to_json(given, {"results": listed, "unavailable": missing}))
+        changes = {"process": process, "replace": replace or [], "set": numbers}
+        print(to_json({**given, **changes}, {"results": listed, "unavailable": missing}))
         return
     glossary = Glossary()
     for result in found:

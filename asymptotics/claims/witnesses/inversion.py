@@ -6,7 +6,7 @@ The formulas are the derivation's own, so this checks the asymptotics that follo
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -48,7 +48,7 @@ class ClosureInversion:
     own: Callable[..., np.ndarray]
     cross: Callable[..., np.ndarray]
     determinant: Callable[..., np.ndarray]
-    theta: Callable[[np.ndarray], np.ndarray]
+    theta: Callable[[Any], Any]
 
     def det_G(self, model: nm.Model, p: Floats) -> Floats:
         return np.reshape([self.determinant(*_at_real(model, x, 1 / self.theta(x))) for x in np.ravel(p)], np.shape(p))
@@ -97,8 +97,9 @@ class ClosureInversion:
         modes, K = closure.along(rate)
         R1, R3 = closure.responses(rate * K)
         H, J = filters(modes.eigenvalues, K)
-        H2, JH = _mirrored(H).T, (J * modes.count_JH) @ _mirrored(H).T
-        single = (item[:, None] for item in (R1, R3, J @ modes.count_JJ))
+        H2 = _mirrored(H).T
+        JH = (J * modes.count_JH) @ H2
+        single = (R1[:, None], R3[:, None], (J @ modes.count_JJ)[:, None])
         sums = (JH, JH * _mirrored(K) / K[:, None], (H * modes.power_HH) @ H2, (J * modes.power_JH) @ H2)
         pair = Pair(p[:, None], _mirrored(p), *single, *sums, model.noise_std)
         own = self.own(*pair)

@@ -174,8 +174,9 @@ def stop_law(setting: Setting) -> Result:
         return (tidy(region.resolve(ratio)) ** power * E**power,)
 
     # The members' own noise has to be averaged down below the bias that they share.
-    many = {"limit": Limit(E), "assumes": (E * SOURCES[2] / (SOURCES[1] + setting.closure.floor),)}
-    return setting.result(compute, lhs=symbol("u_star"), where=setting.where(), leading=True, **many)
+    many = E * SOURCES[2] / (SOURCES[1] + setting.closure.floor)
+    where = setting.where()
+    return setting.result(compute, lhs=symbol("u_star"), limit=Limit(E), where=where, leading=True, assumes=(many,))
 
 
 @STEPS.add("stop-constant", "the same at large P")

@@ -94,13 +94,16 @@ def stop_in_data(hot: bool, lab: Lab) -> Witness:
     if hot and run.lr < 1.3 * _turning_point(bench)[2]:
         return Witness(METHOD, None, math.nan, bench.sizes(run), note=TOO_COOL)
 
-    stops = [1.0]
+    stops: list[float] = []
 
     def stop(size: float) -> float:
-        """More data never brings the last minimum much earlier."""
-        steps = ladder(max(1, np.nanmax(stops) / 10), SETTLED * bench.onset(size) / run.lr, 6)
-        stops.append(last_minimum(bench.curve(bench.lab.model(math.inf, size), run, steps, rtol=1e-6)))
-        return stops[-1]
+        """The smallest size is searched over its whole curve, and each other one widely around the stop before it."""
+        first, last = 1.0, SETTLED * bench.onset(size) / run.lr
+        if stops:
+            first, last = max(first, stops[-1] / 10), min(last, 1e4 * stops[-1])
+        found = last_minimum(bench.curve(bench.lab.model(math.inf, size), run, ladder(first, last, 6), rtol=1e-6))
+        stops.extend([found] if math.isfinite(found) else [])
+        return found
 
     # A cold run stops long before its onset, so it may be larger than those whose whole curve is within reach.
     top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e10)

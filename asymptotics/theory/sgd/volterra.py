@@ -16,7 +16,7 @@ from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.regions import EVERYWHERE
 from asymptotics.theory import symbols as sy
 from asymptotics.theory.closure import Closure
-from asymptotics.theory.steps.late_time import at_large
+from asymptotics.theory.steps.early import at_large
 from asymptotics.theory.symbols import C0, C1, R1, R3, K, K_prime, N, P, d, lam, p, p_prime, w
 
 TRAIN, TEST = "train", "test"

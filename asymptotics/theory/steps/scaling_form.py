@@ -14,7 +14,7 @@ from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.closure import DET_G
 from asymptotics.theory.steps.guards import critical, undamped
-from asymptotics.theory.steps.late_time import LOSS
+from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.steps.reduction import exact_determinant
 from asymptotics.theory.symbols import C0, C2, R1, R3, E, N, P, R, p, p_prime, primed, r, u, x
 from asymptotics.theory.threshold import LOW_FREQUENCY

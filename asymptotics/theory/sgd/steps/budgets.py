@@ -22,7 +22,7 @@ from asymptotics.theory.sgd.setting import ResampledSetting
 from asymptotics.theory.sgd.steps.kernels import solved_for
 from asymptotics.theory.sgd.steps.one_pass import IN_STEPS, Terms, in_steps, onset_power
 from asymptotics.theory.sgd.symbols import COMPUTE, EXAMPLES, rho
-from asymptotics.theory.steps.late_time import LOSS
+from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.symbols import B, N, eta, s
 
 STEPS = Steps()

@@ -21,7 +21,7 @@ from asymptotics.theory.setting import Steps
 from asymptotics.theory.sgd.setting import ResampledSetting
 from asymptotics.theory.sgd.steps.kernels import FORCING, KERNEL, gain_at_late_times, solution
 from asymptotics.theory.sgd.volterra import TEST, TRAIN, in_one_pass, one_exponential
-from asymptotics.theory.steps.late_time import LATE, LOSS
+from asymptotics.theory.steps.early import LATE, LOSS
 from asymptotics.theory.symbols import N, eta, lam, nu, p, s, u
 
 STEPS = Steps()
@@ -186,6 +186,7 @@ def tail(setting: ResampledSetting) -> Result:
         limit=IN_STEPS,
         reference=exact,
         leading=True,
+        assumes=(eta * s,),
     )
 
 
@@ -204,13 +205,14 @@ def loss(setting: ResampledSetting) -> Result:
         parts = (Terms(setting, region).floor, quiet.bias, *quiet.width, quiet.mixing, quiet.echo)
         return (sp.Add(*(tidy(in_steps(part), region) for part in parts)),)
 
-    return setting.stable_law(compute, lhs=LOSS, leading=True)
+    return setting.stable_law(compute, lhs=LOSS, leading=True, assumes=(eta * s, N))
 
 
-@STEPS.add("sgd-build-up", "how the floor is built up, at infinite width")
+@STEPS.add("sgd-build-up", "the part of the floor that the noise has not yet built up, at infinite width")
 def build_up(setting: ResampledSetting) -> Result:
     def compute(region: Region) -> Answer:
         terms = Terms(setting.noisy, region)
-        return (in_steps(terms.build_up / setting.noisy.noise**2),)
+        return (in_steps(-terms.build_up / setting.noisy.noise**2),)
 
-    return setting.stable_law(compute, lhs=symbol("L_noise") / setting.noisy.noise**2, limit=IN_STEPS, leading=True)
+    lhs = symbol("L_shortfall") / setting.noisy.noise**2
+    return setting.stable_law(compute, lhs=lhs, limit=IN_STEPS, leading=True, assumes=(eta * s,))

@@ -28,7 +28,7 @@ from asymptotics.theory.sgd.steps.one_pass import (
 )
 from asymptotics.theory.sgd.symbols import L_train, rho, rho_c
 from asymptotics.theory.sgd.volterra import TEST, TRAIN
-from asymptotics.theory.steps.late_time import LOSS
+from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.symbols import K, N, P, d, p, s, sigma, u
 
 STEPS = Steps()
@@ -48,11 +48,11 @@ def _from_train_loss(setting: ResampledSetting, loss: str, region: Region) -> sp
     return gain_at_late_times(setting, loss, FORCING[TRAIN]) * flow
 
 
-def _at_threshold(setting: ResampledSetting, lhs: sp.Expr, term: Callable[[Region], sp.Expr]) -> Result:
-    law = setting.flow["train-law"]
-    return setting.stable_law(
-        lambda region: (in_steps(term(region)),), law.where, lhs=lhs, limit=IN_STEPS, leading=True
-    )
+def _like_flow(setting: ResampledSetting, id: str, lhs: sp.Expr, term: Callable[[Region], sp.Expr]) -> Result:
+    """A law in s that holds where the flow's law `id` does."""
+    flow = setting.flow[id]
+    fields = {"lhs": lhs, "limit": IN_STEPS, "leading": True, "assumes": tuple(map(in_steps, flow.assumes))}
+    return setting.stable_law(lambda region: (in_steps(term(region)),), flow.where, **fields)
 
 
 def _growth(setting: ResampledSetting, region: Region) -> sp.Expr:
@@ -62,7 +62,7 @@ def _growth(setting: ResampledSetting, region: Region) -> sp.Expr:
 
 @STEPS.add("train-law", "the late train loss at N = P")
 def train_law(setting: ResampledSetting) -> Result:
-    return _at_threshold(setting, L_train, lambda region: _from_train_loss(setting, TRAIN, region))
+    return _like_flow(setting, "train-law", L_train, lambda region: _from_train_loss(setting, TRAIN, region))
 
 
 @STEPS.add("train-s", "its exponent in s")
@@ -72,12 +72,12 @@ def train_exponent(setting: ResampledSetting) -> Result:
 
 @STEPS.add("sgd-excess", "what SGD adds to the flow's late test loss at N = P")
 def excess(setting: ResampledSetting) -> Result:
-    return _at_threshold(setting, LOSS - symbol("F_test"), lambda region: _from_train_loss(setting, TEST, region))
+    return _like_flow(setting, "train-law", LOSS - symbol("F_test"), lambda region: _from_train_loss(setting, TEST, region))
 
 
 @STEPS.add("sgd-growth", "the late test loss at N = P")
 def growth(setting: ResampledSetting) -> Result:
-    return _at_threshold(setting, LOSS, lambda region: _growth(setting, region))
+    return _like_flow(setting, "growth-law", LOSS, lambda region: _growth(setting, region))
 
 
 @STEPS.add("sgd-growth-s", "its exponent in s")
@@ -108,10 +108,8 @@ def _critical(setting: ResampledSetting, region: Region) -> sp.Expr:
 
 @STEPS.add("sgd-overfit", "what label noise adds at infinite width, at first order in `1/P`")
 def overfitting(setting: ResampledSetting) -> Result:
-    def compute(region: Region) -> Answer:
-        return (in_steps(sp.Mul(*_overfitting(setting, region))),)
-
-    return setting.stable_law(compute, lhs=P * symbol("L_noise") / sigma**2, limit=IN_STEPS, leading=True)
+    lhs = P * symbol("L_noise") / sigma**2
+    return _like_flow(setting, "noise-law", lhs, lambda region: sp.Mul(*_overfitting(setting, region)))
 
 
 @STEPS.add("sgd-stop-threshold", "the `rho` above which that term is negative: a hot run cools faster than it overfits")

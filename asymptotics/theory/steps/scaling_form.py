@@ -1,4 +1,4 @@
-"""The rest of appendix E: the threshold forms of (13)–(15), both terms of (25), and (29) with its constants."""
+"""The rest of appendix E: the threshold forms of (13)–(15), (22), both terms of (25), and (29) with its constants."""
 
 from functools import partial
 
@@ -16,7 +16,7 @@ from asymptotics.theory.steps.closure import DET_G
 from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.steps.reduction import exact_determinant
-from asymptotics.theory.symbols import C0, C2, R1, R3, E, N, P, R, p, p_prime, primed, r, u, x
+from asymptotics.theory.symbols import C0, C2, R1, R3, E, N, P, R, lam, p, p_prime, primed, r, u, w, x
 from asymptotics.theory.threshold import LOW_FREQUENCY
 
 STEPS = Steps()
@@ -50,6 +50,12 @@ STEPS.add("C2-threshold", "the equation for C2 at the threshold", "(14)")(partia
 def linear_system(setting: Setting) -> Result:
     matrix, source = map(sp.ImmutableMatrix, _system(setting))
     return setting.formula(sp.Eq(sp.MatMul(matrix, _UNKNOWNS), source, evaluate=False), identity=True)
+
+
+@STEPS.add("spectrum", "the eigenvalues and the target's power", "(22)")
+def spectrum(setting: Setting) -> Result:
+    laws = {lam: setting.process.eigenvalue, lam * w**2: setting.process.target}
+    return setting.formula(sp.Tuple(*(sp.Eq(*sides, evaluate=False) for sides in laws.items())), identity=True)
 
 
 def _two_terms(setting: Setting) -> Series:

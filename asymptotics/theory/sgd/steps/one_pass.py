@@ -14,7 +14,7 @@ from asymptotics.engine.regimes.branching import Answer
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit, SeriesTerm
-from asymptotics.engine.sums.expand import sum_expansion
+from asymptotics.engine.sums.expander import expansion
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.setting import Steps
@@ -66,7 +66,7 @@ class Terms:
 
     def _tail(self, size: sp.Expr, rate: sp.Expr) -> sp.Expr:
         total = over_modes(self.setting.spectral.explicit(size * sp.exp(-2 * rate * u)))
-        return sum_expansion(total, LATE, self.region, 1)[0]
+        return expansion(total, LATE, self.region, 1)[0]
 
     @cached_property
     def _flow(self) -> tuple[sp.Expr, sp.Expr, sp.Expr]:

@@ -20,6 +20,7 @@ from asymptotics.theory.derivation import Derivation, derive
 from asymptotics.theory.sgd.operators import OverModes, SameBatch, Transposed
 from asymptotics.theory.sgd.process import FixedOrder, sgd
 from numerics.dmft.two_time.correlation import TwoTime
+from numerics.validation import count
 
 METHOD = "the solver's matrices"
 TOLERANCE = 1e-8
@@ -214,7 +215,7 @@ def _comparison(lab: Lab) -> Comparison:
     modes = np.arange(1, MODES + 1)
     eigenvalues, power = np.exp(lab.spectrum.layout.log_density(np.log(modes))) / modes
     spectrum = nm.Spectrum(eigenvalues, np.sqrt(power / eigenvalues))
-    batch = lab.values.get("B", BATCH)
+    batch = count("B", lab.values.get("B", BATCH))
     model = nm.Model(spectrum, WIDTH, batch * STEPS_PER_EPOCH, lab.noise_std)
     run = nm.SGD(lab.values.get("eta", 0.3 / eigenvalues[0]), batch)
     return Comparison(derive(paper, noise_std=lab.noise_std), model, run)

@@ -61,19 +61,20 @@ def _compared(bench: Bench, trials: Sequence[Trial], statistic: Statistic, x: Fl
 
     sizes = {"batch": trials[0].run.batch, "lr": sorted({trial.run.lr for trial in trials}), "trials": TRIALS}
     sizes["width"] = sorted({trial.model.width for trial in trials})
-    y = statistic(means)
-    return Witness(
-        *("simulator", summary(y), float(np.std(list(map(summary, resampled)))), sizes),
-        **({} if x is None else {"x": x, "y": y}),
-        dmft_slope=summary(statistic(exact)),
-        distance=max(float(np.max(np.abs(mean / known - 1))) for mean, known in zip(means, exact, strict=True)),
-    )
+    distance = max(float(np.max(np.abs(mean / known - 1))) for mean, known in zip(means, exact, strict=True))
+    y, scatter = statistic(means), float(np.std(list(map(summary, resampled))))
+    found = Witness("simulator", summary(y), scatter, sizes, dmft_slope=summary(statistic(exact)), distance=distance)
+    return found if x is None else replace(found, x=x, y=y)
 
 
 def _best(choices: Floats, losses: Floats) -> Floats:
     """The choice with the least loss along the first axis, softened so that scatter moves it smoothly."""
     weights = np.exp(-(losses / losses.min(axis=0) - 1) / SOFTNESS)
     return np.exp(np.log(choices) @ weights / weights.sum(axis=0))
+
+
+def _doubling(first: float, count: int) -> Floats:
+    return first * np.exp2(np.arange(count))
 
 
 def _run(bench: Bench, share: float = 0.5, batch: int = BATCH) -> Run:
@@ -113,7 +114,7 @@ def tail(lab: Lab) -> Witness:
 
 
 def compute_optimal(least: bool, lab: Lab) -> Witness:
-    bench, widths, compute = bench_of(lab), 2.0 ** np.arange(3, 8), 2.0 ** np.arange(9, 13)
+    bench, widths, compute = bench_of(lab), _doubling(8, 5), _doubling(512, 4)
     trials = [Trial(bench.one_pass(width, 0), _run(bench, 0.25), tuple(compute / width)) for width in widths]
 
     def statistic(means: list[Floats]) -> Floats:
@@ -123,8 +124,8 @@ def compute_optimal(least: bool, lab: Lab) -> Witness:
 
 
 def best_rate(lab: Lab) -> Witness:
-    bench, steps = bench_of(lab), 2.0 ** np.arange(5, 10)
-    runs = [_run(bench, share) for share in 0.6 / 2 ** np.arange(6)]
+    bench, steps = bench_of(lab), _doubling(32, 5)
+    runs = [_run(bench, share) for share in _doubling(0.02, 6)]
     trials = [Trial(bench.one_pass(WIDTH // 2), run, tuple(steps)) for run in runs]
     return _compared(bench, trials, lambda means: _best(np.array([run.lr for run in runs]), np.array(means)), steps)
 

@@ -81,17 +81,18 @@ class _Matrices:
         self.comparison, solved, size = comparison, comparison.solved, STEPS + 1
         place = np.arange(size) % comparison.period
         self.identity, self.same_batch = np.eye(size), np.equal.outer(place, place)
+        theta, run = np.tri(size, k=-1), comparison.run
+        # The solver counts weight decay as part of Θ, and the derivation as part of H.
+        decay = np.linalg.inv(self.identity + run.lr * run.weight_decay * theta)
         self.theirs = {
             "R1": solved.R1,
             "R3": solved.R3,
-            "H": np.array([solved.H(value) for value in comparison.numbers["lambda"].ravel()]),
+            "H": np.array([solved.H(value) @ decay for value in comparison.numbers["lambda"].ravel()]),
             "C0": solved.C0(),
             "C0_cross": solved.C0(np.inf),
             "C0_ensemble": solved.C0(MEMBERS),
         }
-        self.known = {"Theta": np.tri(size, k=-1), "one": np.ones((size, 1)), **self.theirs}
-        if comparison.run.weight_decay:  # the solver's H leaves the decay to Θ, and the derived one holds it
-            del self.known["H"], self.theirs["H"]
+        self.known = {"Theta": theta, "one": np.ones((size, 1)), **self.theirs}
         for id in _DEFINING:
             for name, side in comparison.sides(id).items():
                 if name.name not in self.known:

@@ -15,6 +15,7 @@ from numerics.results.curve import Curve
 
 LATEST = 1e8  # in units of r²
 SETTLED = 100  # at infinite width the loss has all but reached its end by this many r²
+NOT_OVERTAKEN = "the bias and the noise that builds up change places only after the last stop within reach"
 TOO_COOL = "no stable rate is far enough above the threshold"
 
 
@@ -69,6 +70,16 @@ def _unless_too_quiet(bench: Bench, run: Run) -> str:
     return TOO_QUIET if bias > 0.02 * bench.one_pass().noise_std ** 2 else ""
 
 
+def _unless_overtaken(bench: Bench, run: Run, stop: float) -> str:
+    """In one pass the bias falls and the noise builds up. The slower of the two sets a cold stop, once it is the larger."""
+    steps = np.array([round(3 * stop), round(6 * stop), 1e11, 1e13, 1e15])
+    bias, noise = (bench.curve(bench.one_pass(noise_std=level), run, steps, rtol=1e-6).test() for level in (0, LOUD))
+    changes = np.abs(np.diff([bias, (noise - bias) * (bench.one_pass().noise_std / LOUD) ** 2]))
+    now, later = changes[0, 0] / changes[1, 0], changes[0, 2:] / changes[1, 2:]
+    trend = math.log(later[1] / later[0], 100)
+    return NOT_OVERTAKEN if abs(trend) > 0.005 and (trend > 0) != (now > 1) else ""
+
+
 def last_minimum(curve: Curve) -> float:
     """The last step at which the test loss has a minimum that stands clear of its error."""
     loss, error = curve.test(), curve.error.test()
@@ -85,7 +96,7 @@ def last_minimum(curve: Curve) -> float:
 def stop_run(bench: Bench, hot: bool) -> Run:
     """A run well to one side of the measured threshold."""
     critical = _turning_point(bench)[2]
-    return Run(min(2 * critical, 0.95 * bench.limit()) if hot else critical / 4)
+    return Run(min(2 * critical, 0.95 * bench.limit()) if hot else critical / 2)
 
 
 def stop_in_data(hot: bool, lab: Lab) -> Witness:
@@ -106,7 +117,7 @@ def stop_in_data(hot: bool, lab: Lab) -> Witness:
         return found
 
     # A cold run stops long before its onset, so it may be larger than those whose whole curve is within reach.
-    top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e10)
-    sizes = np.unique(np.round(np.geomspace(top**0.35, top, 10)))
+    top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e14)
+    sizes = np.unique(np.round(np.geomspace(top**0.4, top, 10)))
     found = slope(METHOD, "P", sizes, each(stop, sizes), **bench.sizes(run))
-    return replace(found, caveat=_unless_too_quiet(bench, run))
+    return replace(found, caveat=_unless_too_quiet(bench, run) if hot else _unless_overtaken(bench, run, found.y[-1]))

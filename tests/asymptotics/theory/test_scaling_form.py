@@ -26,4 +26,4 @@ def test_the_second_term_of_det_g_is_the_solvers():
 @pytest.mark.parametrize(("time", "members"), [(1e6, 1), (1e17, 1), (1e17, 100)])
 def test_the_scaling_form_is_the_solvers_on_both_sides_of_the_onset(time, members):
     law = RESULTS["scaling-form"].estimate({"u": time, "P": 1e8, "E": members})
-    assert nm.solve(MODEL, nm.GradientFlow(), time).test(members)[0] == pytest.approx(law, rel=0.01)
+    assert nm.solve(MODEL, nm.GradientFlow(), time).test(members)[0] == pytest.approx(law, rel=0.01, abs=0)

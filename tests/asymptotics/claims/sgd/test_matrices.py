@@ -33,7 +33,7 @@ def test_weight_decay_goes_through_to_the_matrices_and_the_series():
         ({"u4": "2 C3/N"}, {"C0", "series-loss"}),
         ({"shared": ["u1", "u2", "u3"]}, {"C0-cross", "series-loss-cross"}),
         ({"v1": "v1 = u1 + sigma epsilon + 2 D(R02) v1/B"}, {"site-responses", "R1", "theorem-1", "series-responses"}),
-        ({"v4": "v4 = u4 + 2 R3 v2"}, {"H", "R3", "C0"}),
+        ({"v4": "v4 = u4 + 2 R3 v2"}, {"H", "R1", "C0"}),
         ({"epsilon": 2}, {"C1"}),
     ],
 )

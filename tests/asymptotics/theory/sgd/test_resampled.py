@@ -71,12 +71,12 @@ def test_the_best_stop_depends_on_the_side_of_the_threshold_and_an_unstable_rate
 
 @pytest.mark.parametrize(
     ("a", "width", "steps"),
-    [(2, 1e9, 1e9), (2, 1e4, 1e13), (2.8, 1e12, 1e9), (5, 1e13, 1e12), (5, 1e8, 3e10), (5, 1e3, 1e12)],
+    [(2, 1e9, 1e9), (2, 1e4, 1e13), (2.8, 1e12, 1e9), (5, 1e16, 1e12), (5, 1e13, 1e15), (5, 1e3, 1e12)],
     ids=["bias", "width", "bias again", "echo", "mixing", "width again"],
 )
 def test_each_term_of_the_loss_is_the_solvers_where_it_is_the_largest(a, width, steps):
     law = LAWS["sgd-loss"].evaluate(a=a, b=1.5, sigma=0, N=width, s=steps, eta=0.01, B=1)
-    assert one_pass(a, 1.5, 0.01, steps, width)[0] == pytest.approx(law, rel=0.025)
+    assert one_pass(a, 1.5, 0.01, steps, width)[0] / law == pytest.approx(1, rel=0.025)
 
 
 def test_the_constants_follow_a_large_rate_through_the_finite_rho():
@@ -93,7 +93,8 @@ def test_the_best_width_minimises_the_terms(a):
     run, compute = {"a": a, "b": 1.5, "sigma": 0, "eta": 0.3, "B": 1}, 1e200
     best = LAWS["sgd-compute"].argmin("N").evaluate(run, C=compute, rho=0.4)
     losses = [LAWS["sgd-loss"].evaluate(run, N=best * x, s=compute / best / x, rho=0.4) for x in (0.99, 1, 1.01)]
-    assert losses[1] == min(losses) == pytest.approx(LAWS["sgd-compute"].evaluate(run, C=compute, rho=0.4), rel=1e-4)
+    assert losses[1] == min(losses)
+    assert losses[1] / LAWS["sgd-compute"].evaluate(run, C=compute, rho=0.4) == pytest.approx(1, rel=1e-4)
 
 
 def test_a_minimum_at_the_onset_has_no_constant():

@@ -153,7 +153,8 @@ def best_rate(lab: Lab) -> Witness:
 
 def best_batch(lab: Lab) -> Witness:
     bench = bench_of(lab)
-    lr = bench.given.lr if bench.given else 0.1 * bench.unit
+    lr = bench.small.lr
     examples, pairs = _ties(bench, lambda coldness: [Run(lr, batch * coldness) for batch in NEIGHBOURS])
     sizes = bench.sizes(Run(lr))
-    return slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"])
+    found = slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"])
+    return replace(found, caveat=bench.caveat(bench.small))

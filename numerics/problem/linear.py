@@ -80,6 +80,26 @@ def causal_theta(dynamics: LinearDynamics, p: Complexes) -> Complexes:
     return np.zeros_like(values)
 
 
+def require_no_cut(dynamics: LinearDynamics) -> None:
+    """Refuse a jump in Θ away from the negative axis, by closing in on the sharpest bend along each of many arcs."""
+    radii = np.pi * np.logspace(-9, 12, 64)[:, None]  # not round numbers, where poles tend to lie
+    angles = np.tile(np.linspace(0, 0.97 * np.pi, 64), (radii.size, 1))
+    arcs, judged = np.arange(radii.size), np.ones(radii.size, bool)
+    for _ in range(6):
+        values = theta(dynamics, radii * np.exp(1j * angles))
+        with np.errstate(all="ignore"):
+            judged &= (np.isfinite(values) & (np.abs(values) > 1e-250)).all(axis=1)
+            bends = np.abs(np.diff(values, 2) / values[:, 1:-1])
+        sharpest = bends.argmax(axis=1)
+        angles = np.linspace(angles[arcs, sharpest], angles[arcs, sharpest + 2], 64, axis=1)
+    if (jumps := judged & (bends.max(axis=1) > 1e-4)).any():
+        place = (radii * np.exp(1j * angles))[jumps][0, 0]
+        raise ValueError(
+            f"propagator jumps at p = {place:.3g}, but may be cut only along the negative axis; take the root of each "
+            "factor apart, as in sqrt(p) * sqrt(p + 1), and write p**1.5 for sqrt(p**3)"
+        )
+
+
 def final_decay(dynamics: LinearDynamics) -> float:
     """1/Θ(0): the weight decay of the gradient flow that ends at the same weights."""
     levels = inverse_theta(dynamics, np.geomspace(1e-20, 1e-300, 29)).real

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from numerics.errors import Diverged
-from numerics.problem.linear import LinearDynamics, inverse_theta, theta
+from numerics.problem.linear import LinearDynamics, inverse_theta, require_no_cut, theta
 from numerics.validation import Complexes, Floats
 
 RADII = np.logspace(-254, 24, 2781)
@@ -71,6 +71,7 @@ def stability_limit(locus: Locus) -> float:
 @lru_cache(maxsize=16)
 def damped_roots(locus: Locus) -> Roots:
     """The roots on the left, except those on or next to the negative real axis."""
+    require_no_cut(locus.dynamics)
     crossed, starts = _crossings(locus.dynamics, frequencies(locus), LEFT_RAYS), poles(locus)
     starts = starts[np.angle(starts) - np.pi / 2 < LEFT_RAYS[-1]]
     return Roots(np.append(crossed.p, starts), np.append(crossed.curvature, np.zeros(starts.size)))

@@ -24,6 +24,8 @@ POINTS, GAUSS_WEIGHTS = leggauss(DEGREES.size)
 TO_LEGENDRE = legvander(POINTS, DEGREES[-1]) * GAUSS_WEIGHTS[:, None] * (DEGREES + 0.5)
 # For each panel's part in xφ, the share of a direction that has been learnt.
 TOLERANCE = 1e-7
+# The line ends at the frequency HIGHEST over the first time, which counts as no earlier than EARLIEST.
+HIGHEST, EARLIEST = 1e9, 1e-100
 MOST_PANELS, MOST_ENTRIES, ENTRIES_AT_ONCE = 20_000, 5e7, 2**20
 # No draw's largest singular value lies this many standard deviations above its mean.
 UNHEARD_OF = 7
@@ -62,7 +64,8 @@ def tabulated(dynamics: LinearDynamics, times: Floats, model: Model, modes: Mode
     if not finite.any():
         return TabulatedFilter(np.empty(0, complex), np.empty((0, finite.size), complex), final, limit)
 
-    growth, first = 1 / finite[-1], finite[finite > 0][0]
+    first, last = finite[finite > 0][[0, -1]].clip(min=EARLIEST)
+    growth = 1 / last
     middle, half = _panels(dynamics, growth, first, min(_curvature_bound(model, modes), limit))
     p = growth + 1j * (middle[:, None] + np.outer(half, POINTS)).ravel()
     if p.size * finite.size > MOST_ENTRIES:
@@ -83,7 +86,7 @@ def _curvature_bound(model: Model, modes: Modes) -> float:
 
 def _panels(dynamics: LinearDynamics, growth: float, first: float, largest: float) -> tuple[Floats, Floats]:
     """The middles and half lengths in ω of panels that resolve curvatures up to `largest`, from time `first` on."""
-    edges = np.append(0, growth * 2.0 ** np.arange(-1, math.log2(1e9 / first) - math.log2(growth)))
+    edges = np.append(0, 2 ** np.arange(math.log2(growth / 2), math.log2(HIGHEST / first)))
     middle, half = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
     done = np.empty((2, 0))
     while middle.size:

@@ -1,13 +1,15 @@
 """The losses while some modes still oscillate, as sums over pairs of eigenvalues of the Gram matrix."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from numerics.dmft.compression import fine_rule
+from numerics.dmft.compression import Measure, Rule
 from numerics.dmft.gram.nodes import GramNodes
 from numerics.dmft.gram.weights import Gram
 from numerics.dmft.linear.bromwich import residuals
+from numerics.dmft.quadrature import nodes
 from numerics.errors import NotConverged
 from numerics.problem.linear import causal_theta
 from numerics.problem.locus import Locus, frequencies, poles
@@ -18,8 +20,8 @@ from numerics.validation import Complexes, Floats
 REACH = 4
 # Neighbouring points of the loop lie at most this share of their distance from the spectrum apart.
 SPACING = 0.06
-# The loop is narrow where its distance from the spectrum is less than this share of its distance from 0.
-NARROW = 0.7
+# The plain rule for sums over modes serves a loop whose distance from the spectrum is this share of that from 0.
+PLAIN_WIDTH, MOST_FINENESS = 0.6, 24
 # The share of the nodes on which a sum is repeated.
 CHECK_SHARE = 0.92
 ROUNDING = 1e-13
@@ -37,14 +39,15 @@ class Ringing:
         loop, crossover = _loop(locus, edge, 1 / last)
         self.fastest = max(crossover, 1.1 * poles(locus).imag.max(initial=0))
         try:
-            nodes = GramNodes.inside(loop, edge, tolerance / 30)
+            places = GramNodes.inside(loop, edge, tolerance / 30)
         except NotConverged:
             raise underdamped(last) from None
-        self.x = nodes.x
-        fewer = int(CHECK_SHARE * nodes.poles.size)
-        narrow_from = np.abs(loop[_distance(loop, edge) < NARROW * np.abs(loop)]).min(initial=edge)
-        self.weights = _weights(model, nodes, narrow_from / 4)
-        self.check = _weights(model, replace(nodes, x=nodes.x[: 2 * fewer], poles=nodes.poles[:fewer]), narrow_from)
+        self.x = places.x
+        kept = int(CHECK_SHARE * places.poles.size)
+        # The narrower the loop, the more often a residual swings as x changes, and the more modes a sum needs.
+        fineness = min(PLAIN_WIDTH / np.min(_distance(loop, edge) / np.abs(loop)), MOST_FINENESS)
+        self.weights = _weights(model, places, fineness)
+        self.check = _weights(model, replace(places, x=places.x[: 2 * kept], poles=places.poles[:kept]), 0.7 * fineness)
         self._kept: dict[tuple[bytes, bool], tuple[Floats, Floats]] = {}
 
     def test(self, times: Floats, *, slope: bool = False) -> tuple[Floats, Floats]:
@@ -72,14 +75,11 @@ class Ringing:
         return value, error.sum(axis=-1) + np.abs(value - coarse)
 
 
-def _weights(model: Model, nodes: GramNodes, swinging: float) -> Floats:
-    """W for the test and the train loss (first axis), in the self and the cross sector (second).
-
-    Above the eigenvalue `swinging` a residual swings as x changes, so the modes there are summed one by one, as they
-    are for gradient descent at the rate that makes the same modes ring.
-    """
-    rate = 0.5 / swinging
-    gram = Gram(model, fine_rule(model.spectrum, rate, 0, 16 / nodes.margin / rate), nodes)
+def _weights(model: Model, places: GramNodes, fineness: float) -> Floats:
+    """W for the test and the train loss (first axis), in the self and the cross sector (second)."""
+    modes = nodes(model.spectrum, 64 / places.margin, fineness=math.ceil(fineness))
+    trace = Measure(modes.eigenvalues, modes.eigenvalues * modes.multiplicity)
+    gram = Gram(model, Rule(trace, Measure(modes.eigenvalues, modes.power)), places)
     return np.stack([gram.labels(), gram.labels(cross=True)], axis=1)
 
 

@@ -97,3 +97,17 @@ def test_the_final_decay(propagator, decay):
 def test_a_bad_propagator_is_refused_with_the_cause(propagator, message):
     with pytest.raises(ValueError, match=message):
         nm.solve(MODEL, LinearDynamics(propagator), math.inf)
+
+
+@pytest.mark.parametrize(
+    "propagator",
+    [
+        lambda p: 1 / np.sqrt(p * p + p),
+        lambda p: 1 / np.sqrt(p**3),
+        lambda p: 1 / p + 0.3 / np.sqrt(p + 0.01 + 1j) / np.sqrt(p + 0.01 - 1j),
+        lambda p: 1 / p + 0.01 / np.sqrt(p * p + 0.1 * p + 1),
+    ],
+)
+def test_a_cut_that_a_contour_could_miss_is_refused(propagator):
+    with pytest.raises(ValueError, match="cut only along the negative axis"):
+        nm.solve(MODEL, LinearDynamics(propagator), 500)

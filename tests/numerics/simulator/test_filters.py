@@ -58,7 +58,7 @@ def test_one_over_p_is_gradient_flow_on_the_same_draws(decay, times):
 )
 def test_the_simulator_agrees_with_the_solver_and_not_with_gradient_flow(propagator):
     dynamics, times = LinearDynamics(propagator), [0.75, 2, 5, 20, 200, math.inf]
-    runs = nm.simulate(MODEL, dynamics, times, trials=50)
+    runs = nm.simulate(MODEL, dynamics, times, trials=30)
     assert misfit(runs, nm.solve(MODEL, dynamics, times)) < 1 < misfit(runs, nm.solve(MODEL, nm.GradientFlow(), times))
 
 

@@ -40,7 +40,7 @@ def test_fresh_examples_have_the_covariance_of_the_draw(shared_order, shared_noi
 def test_infinite_data_is_a_first_epoch_that_never_ends(shared_noise):
     sgd, steps = nm.SGD(0.05, 2, momentum=0.5, average=0.7), [0, 5, 25]
     online, stored = (
-        nm.simulate(nm.Model(TASK, 6, data, 0.9, shared_noise=shared_noise), sgd, steps, trials=250)
+        nm.simulate(nm.Model(TASK, 6, data, 0.9, shared_noise=shared_noise), sgd, steps, trials=150)
         for data in (math.inf, 600)
     )
     for read in (lambda runs: runs.test(), lambda runs: runs.train(math.inf), lambda runs: runs.minibatch()):

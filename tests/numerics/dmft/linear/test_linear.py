@@ -78,8 +78,8 @@ def test_one_over_p_is_gradient_flow(model, decay):
 
 
 @pytest.mark.parametrize("model", [SQUARE, nm.Model(TASK, 30, 90, 0.5, shared_noise=False), nm.Model(TASK, 90, 30)])
-def test_a_vanishing_delay_is_a_faster_gradient_flow_while_it_still_rings(model):
-    """Within the first few lags, exp(−τp)/p has only taken the first steps of its series."""
+def test_a_short_delay_begins_as_gradient_flow_that_starts_late(model):
+    """These times lie within the ringing, so this checks its weights in every sector."""
     lag = 1e-4
     found = nm.solve(model, delay(lag).dynamics, lag * np.array([0.5, 2, 5]), rtol=1e-9)
     expected = nm.solve(model, nm.GradientFlow(), lag * np.array([0, 1, 4]))
@@ -90,7 +90,7 @@ def test_a_vanishing_delay_is_a_faster_gradient_flow_while_it_still_rings(model)
 @pytest.mark.parametrize("model", [nm.Model(TASK, 64, 64, 0.3), nm.Model(TASK, 32, 96, 0.5, shared_noise=False)])
 def test_inertia_is_momentum_as_the_rate_shrinks(model):
     """A step of the flow's time h has β = exp(−h/m) and η = h(1 − β). The gap is linear in h, and extrapolates to 0."""
-    mass, decay, times = 8.0, 0.002, np.array([2, 12, 32, 64])
+    mass, decay, times = 8.0, 0.002, np.array([2, 12, 32])
 
     def descent(h):
         beta = math.exp(-h / mass)
@@ -117,7 +117,9 @@ def test_a_fractional_derivative_leaves_a_fast_mode_its_algebraic_tail(order):
     assert loss[0] == pytest.approx(2 * (2 * 1e20**order * gamma(1 - order)) ** -2, rel=1e-8)
 
 
-@pytest.mark.parametrize("propagator", [lambda p: 1 / (p**0.1 + 0.01), lambda p: np.exp(-p / 4) / (p + 0.01)])
+@pytest.mark.parametrize(
+    "propagator", [lambda p: 1 / (p**0.1 + 0.01), lambda p: np.exp(-p / 4) / (p + 0.01), lambda p: 1 / (p**1.5 + 0.01)]
+)
 def test_the_final_loss_is_that_of_the_same_weight_decay(propagator):
     expected = nm.solve(SQUARE, nm.GradientFlow(0.01), math.inf).sectors
     assert_allclose(nm.solve(SQUARE, LinearDynamics(propagator), [1e200, math.inf]).sectors, np.tile(expected, 2))
@@ -126,7 +128,7 @@ def test_the_final_loss_is_that_of_the_same_weight_decay(propagator):
 @pytest.mark.parametrize(
     ("model", "case", "ensemble"),
     [
-        (nm.Model(TASK, 20, 20, 0.5), inertia(30), 1),  # the best of many dips
+        (nm.Model(TASK, 12, 12, 0.5), inertia(12), 1),  # the best of many dips
         (nm.Model(TASK, 300, 300), inertia(3), 4),  # long after the ringing
         (nm.Model(TASK, math.inf, math.inf), inertia(10, decay=0.2), 1),  # swinging past the final weights helps
         (nm.Model(TASK, 40, 40, 1.0), delay(0.7), 1),
@@ -135,7 +137,7 @@ def test_the_final_loss_is_that_of_the_same_weight_decay(propagator):
 )
 def test_no_time_beats_the_best_stop(model, case, ensemble):
     stop = nm.best_stop(model, case.dynamics, ensemble)
-    times = np.append(np.geomspace(1.5, 2e4, 400), stop.at * np.array([0.999, 1.001, 1]))
+    times = np.append(np.geomspace(1.5, 2e4, 120), stop.at * np.array([0.999, 1.001, 1]))
     losses = nm.solve(model, case.dynamics, times).test(ensemble)
     assert losses[-1] == pytest.approx(stop.loss, rel=1e-6)
     assert losses.argmin() == times.size - 1

@@ -39,9 +39,8 @@ def lowest_loss(motion: Motion, ensemble: float) -> tuple[float, float]:
             at, loss = _lowest_from(motion.end_of_ringing, motion, closure, ensemble, final)
             if loss - model.noise_std**2 < closure.rule.power[unmoved].sum() / 2:
                 return at, loss
-    return _lowest_from(
-        motion.time_of(1e-12 / (closure.trace + motion.weight_decay)) / 10, motion, closure, ensemble, final
-    )
+    start = motion.time_of(1e-12 / (closure.trace + motion.weight_decay)) / 10
+    return _lowest_from(start, motion, closure, ensemble, final)
 
 
 def _lowest_from(

@@ -4,6 +4,8 @@ Gradient flow's contour wraps round the negative real axis, and is right for any
 not yet decayed. Roots off that axis force it open, which costs points. Inertia and a delay ring for a limited time, and
 until it is over the losses come from `Ringing`. A derivative of order 1 < α < 2 rings at every time, but always at the
 same angle, so one open contour serves. Only a contour keeps the relative accuracy of a loss that has fallen far.
+
+A root's clearance is its angle past the imaginary axis: π/2 on the negative real axis, and 0 if it is undamped.
 """
 
 import math
@@ -16,7 +18,7 @@ from numerics.dmft.flow.closure import FlowClosure
 from numerics.dmft.flow.motion import LATEST, TimeLosses
 from numerics.dmft.flow.sectors import ContourLosses
 from numerics.dmft.gram.nodes import upper_edge
-from numerics.dmft.linear.ringing import Ringing, underdamped
+from numerics.dmft.linear.ringing import Ringing, fineness_for, underdamped
 from numerics.dmft.quadrature import nodes
 from numerics.dmft.talbot import OPENING, hyperbola
 from numerics.problem.linear import LinearDynamics, final_decay, inverse_theta, theta
@@ -31,8 +33,8 @@ TIGHT, MOST_RINGING_GAIN = math.pi / 8, 1e7
 MOST_POINTS = 1500
 # A root whose frequency times the time is less than this lies inside the contour at any angle.
 ENCLOSED = 1e-3
-# The plain rule for sums over modes is exact to rounding this far from the negative real axis.
-PLAIN_ANGLE = 0.2 * math.pi
+# Where exp(pu) is less than exp(−WEIGHTLESS), a contour can do with rougher sums over the modes.
+WEIGHTLESS = 20
 DECADES = np.arange(-100, 251)
 
 
@@ -65,7 +67,9 @@ class LinearMotion:
         return self.time_of(LATEST)
 
     def gain(self, times: Floats) -> Floats:
-        return np.nan_to_num(np.abs(theta(self.dynamics, 1 / times)), posinf=np.inf)
+        """The largest so far, since Θ may pass through zero."""
+        by_decade = np.fmax.accumulate(np.append(0, np.abs(theta(self.dynamics, 10.0**-DECADES))))
+        return np.fmax(np.abs(theta(self.dynamics, 1 / times)), by_decade[np.searchsorted(10.0**DECADES, times)])
 
     def time_of(self, gain: float) -> float:
         learnt = np.abs(self._levels - self.weight_decay) <= 1 / gain + 1e-15 * self.weight_decay
@@ -87,9 +91,7 @@ class LinearMotion:
             raise ValueError(
                 f"the propagator is zero or past the range of floats near p = {1 / last:.3g}; ask for earlier times"
             )
-        # Near the spectrum a sum over modes needs more of them, except where the contour has next to no weight.
-        near = epsilon[(np.abs(epsilon) < 2 * self.edge) & (p.real * first > -20)]
-        fineness = math.ceil(PLAIN_ANGLE / np.min(np.pi - np.abs(np.angle(near)), initial=np.pi))
+        fineness = math.ceil(fineness_for(-epsilon[p.real * first > -WEIGHTLESS], self.edge))
         slowest = min(closure.slowest, np.abs(epsilon).min())
         if fineness > 1 or slowest < closure.slowest:
             closure = FlowClosure(self.model, slowest, fineness)
@@ -114,9 +116,9 @@ class LinearMotion:
 
     @cached_property
     def _roots(self) -> tuple[Floats, Floats, Floats]:
-        """For each root that this model excites: the last ray before it, and its rates of decay and of oscillation.
+        """For each root that this model excites: its clearance, and its rates of decay and of oscillation.
 
-        The locus may go on towards that ray unseen, so the rate of decay is the one on the ray.
+        The locus may go on unseen as far as the grid's next ray, so the first two are those on that ray.
         """
         roots = damped_roots(self.locus)
         p = roots.p[roots.curvature <= self.edge]

@@ -44,8 +44,7 @@ class Ringing:
             raise underdamped(last) from None
         self.x = places.x
         kept = int(CHECK_SHARE * places.poles.size)
-        # The narrower the loop, the more often a residual swings as x changes, and the more modes a sum needs.
-        fineness = min(PLAIN_WIDTH / np.min(_distance(loop, edge) / np.abs(loop)), MOST_FINENESS)
+        fineness = fineness_for(loop, edge)
         self.weights = _weights(model, places, fineness)
         self.check = _weights(model, replace(places, x=places.x[: 2 * kept], poles=places.poles[:kept]), 0.7 * fineness)
         self._kept: dict[tuple[bytes, bool], tuple[Floats, Floats]] = {}
@@ -81,6 +80,12 @@ def _weights(model: Model, places: GramNodes, fineness: float) -> Floats:
     trace = Measure(modes.eigenvalues, modes.eigenvalues * modes.multiplicity)
     gram = Gram(model, Rule(trace, Measure(modes.eigenvalues, modes.power)), places)
     return np.stack([gram.labels(), gram.labels(cross=True)], axis=1)
+
+
+def fineness_for(loop: Complexes, edge: float) -> float:
+    """The nearer a loop comes to the spectrum, the more a residual swings with x, and the more modes a sum needs."""
+    width = np.min(_distance(loop, edge) / np.abs(loop), initial=1)
+    return float(PLAIN_WIDTH / max(width, PLAIN_WIDTH / MOST_FINENESS))
 
 
 def underdamped(time: float) -> NotConverged:

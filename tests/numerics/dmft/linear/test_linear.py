@@ -35,7 +35,7 @@ def assert_within_error(curve, expected):
         (inertia(100), 3e4),
         (inertia(10, decay=0.01), 1e4),
         (rational([1.0], [0.5, 1.5, 1, 0]), 1e3),  # inertia on averaged gradients
-        (rational([-0.25, 1], [0.25, 1, 0]), 1e3),  # starts off the wrong way
+        (rational([-0.5, 1], [0.25, 1, 0]), 1e3),  # starts off the wrong way, and Θ(1/u) = 0 at u = 0.5
         (resonance(1e-3, 0.02), 3e3),  # too weak for any grid to notice
         (delay(0.5), 100),
         (delay(1.5), 200),  # within 5% of instability
@@ -164,3 +164,10 @@ def test_too_much_ringing_is_declined_only_while_it_lasts():
     with pytest.raises(nm.NotConverged, match="swing too many times"):
         nm.solve(SQUARE, dynamics, 1e6)
     assert_allclose(nm.solve(SQUARE, dynamics, 1e15).sectors, nm.solve(SQUARE, nm.GradientFlow(), 1e15).sectors)
+
+
+def test_a_propagator_that_rounds_to_zero_is_declined_at_those_times():
+    dynamics = LinearDynamics(lambda p: (1 - np.exp(-p)) / p**2)
+    assert nm.solve(SQUARE, dynamics, 1e6).test() == pytest.approx(nm.solve(SQUARE, nm.GradientFlow(), 1e6).test())
+    with pytest.raises(nm.NotConverged):
+        nm.solve(SQUARE, dynamics, 1e20)

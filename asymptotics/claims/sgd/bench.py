@@ -102,6 +102,20 @@ class Bench:
     def hot(self) -> Run:
         return self.given or Run(0.7 * self.limit())
 
+    @cached_property
+    def audible(self) -> float:
+        """The task's label noise, brought near the size of the target.
+
+        An exponent is the same at any label noise, but at a very weak or very strong one it sets in out of reach.
+        """
+        target = math.sqrt(self.curve(self.one_pass(noise_std=0), self.small, 0).test()[0])
+        return float(np.clip(self.lab.noise_std, 0.6 * target, 2 * target))
+
+    @property
+    def sigma(self) -> float:
+        """That noise, as the process calls it."""
+        return self.audible / self.lab.twin.noise_scale
+
     def caveat(self, run: Run) -> str:
         return LARGE_RATE if run.lr > 1.01 * SMALL_RATE * self.unit else ""
 

@@ -117,7 +117,7 @@ def least_loss(lab: Lab) -> Witness:
 
 def _ties(bench: Bench, pair: Callable[[int], list[Run]]) -> tuple[Floats, list[list[Run]]]:
     """The examples at which the two runs of a pair tie. `pair(n)` has 1/n of the noise of `pair(1)`."""
-    model = bench.one_pass()
+    model = bench.one_pass(noise_std=bench.audible)
 
     def tie(coldness: int, first: float, last: float) -> float:
         runs = pair(coldness)
@@ -148,7 +148,9 @@ def best_rate(lab: Lab) -> Witness:
     bench = bench_of(lab)
     batch, lr = bench.small.batch, 0.02 * bench.limit()
     examples, pairs = _ties(bench, lambda coldness: [Run(lr * share / coldness, batch) for share in NEIGHBOURS])
-    return slope(METHOD, "s", examples / batch, _midway(bench, pairs, "eta"), B=bench.sizes(bench.small)["B"])
+    return slope(
+        METHOD, "s", examples / batch, _midway(bench, pairs, "eta"), B=bench.sizes(bench.small)["B"], sigma=bench.sigma
+    )
 
 
 def best_batch(lab: Lab) -> Witness:
@@ -156,5 +158,5 @@ def best_batch(lab: Lab) -> Witness:
     lr = bench.small.lr
     examples, pairs = _ties(bench, lambda coldness: [Run(lr, batch * coldness) for batch in NEIGHBOURS])
     sizes = bench.sizes(Run(lr))
-    found = slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"])
+    found = slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"], sigma=bench.sigma)
     return replace(found, caveat=bench.caveat(bench.small))

@@ -67,14 +67,14 @@ def _unless_too_quiet(bench: Bench, run: Run) -> str:
     """With any label noise the limit of large P is the noisy one, but smaller sizes may show the other."""
     size = bench.largest_size(run, SETTLED)
     bias = bench.curve(bench.one_pass(noise_std=0), run, round(bench.onset(size) / run.lr)).test()[0]
-    return TOO_QUIET if bias > 0.02 * bench.one_pass().noise_std ** 2 else ""
+    return TOO_QUIET if bias > 0.02 * bench.audible**2 else ""
 
 
 def _unless_overtaken(bench: Bench, run: Run, stop: float) -> str:
-    """In one pass the bias falls and the noise builds up. The slower of the two sets a cold stop, once it is the larger."""
+    """The bias falls and the noise builds up. The slower of the two sets a cold stop, once it is the larger."""
     steps = np.array([round(3 * stop), round(6 * stop), 1e11, 1e13, 1e15])
     bias, noise = (bench.curve(bench.one_pass(noise_std=level), run, steps, rtol=1e-6).test() for level in (0, LOUD))
-    changes = np.abs(np.diff([bias, (noise - bias) * (bench.one_pass().noise_std / LOUD) ** 2]))
+    changes = np.abs(np.diff([bias, (noise - bias) * (bench.audible / LOUD) ** 2]))
     now, later = changes[0, 0] / changes[1, 0], changes[0, 2:] / changes[1, 2:]
     trend = math.log(later[1] / later[0], 100)
     return NOT_OVERTAKEN if abs(trend) > 0.005 and (trend > 0) != (now > 1) else ""
@@ -112,12 +112,13 @@ def stop_in_data(hot: bool, lab: Lab) -> Witness:
         first, last = 1.0, SETTLED * bench.onset(size) / run.lr
         if stops:
             first, last = max(first, stops[-1] / 10), min(last, 1e4 * stops[-1])
-        found = last_minimum(bench.curve(bench.lab.model(math.inf, size), run, ladder(first, last, 6), rtol=1e-6))
+        model = lab.model(math.inf, size, bench.audible)
+        found = last_minimum(bench.curve(model, run, ladder(first, last, 6), rtol=1e-6))
         stops.extend([found] if math.isfinite(found) else [])
         return found
 
     # A cold run stops long before its onset, so it may be larger than those whose whole curve is within reach.
     top = min(bench.largest_size(run, SETTLED) ** (1 if hot else 1.5), 1e14)
     sizes = np.unique(np.round(np.geomspace(top**0.4, top, 10)))
-    found = slope(METHOD, "P", sizes, each(stop, sizes), **bench.sizes(run))
+    found = slope(METHOD, "P", sizes, each(stop, sizes), sigma=bench.sigma, **bench.sizes(run))
     return replace(found, caveat=_unless_too_quiet(bench, run) if hot else _unless_overtaken(bench, run, found.y[-1]))

@@ -13,8 +13,8 @@ from asymptotics.engine.series import Limit, Series, SeriesTerm
 from asymptotics.engine.tidying import tidy
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.steps.closure import DET_G
-from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.early import LOSS
+from asymptotics.theory.steps.guards import critical, undamped
 from asymptotics.theory.steps.reduction import exact_determinant
 from asymptotics.theory.symbols import C0, C2, R1, R3, E, N, P, R, lam, p, p_prime, primed, r, u, w, x
 from asymptotics.theory.threshold import LOW_FREQUENCY

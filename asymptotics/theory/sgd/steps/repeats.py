@@ -72,7 +72,8 @@ def train_exponent(setting: ResampledSetting) -> Result:
 
 @STEPS.add("sgd-excess", "what SGD adds to the flow's late test loss at N = P")
 def excess(setting: ResampledSetting) -> Result:
-    return _like_flow(setting, "train-law", LOSS - symbol("F_test"), lambda region: _from_train_loss(setting, TEST, region))
+    lhs = LOSS - symbol("F_test")
+    return _like_flow(setting, "train-law", lhs, lambda region: _from_train_loss(setting, TEST, region))
 
 
 @STEPS.add("sgd-growth", "the late test loss at N = P")

@@ -21,6 +21,8 @@ LARGEST_LOG = 690.0
 LOG_FAINT = -40.0
 # In ln k, where a formula's steepness is sampled; and in ln ln k, where its far tail is summed.
 STEP = 0.25
+# A Gauss rule costs its points squared for each mass, so one this long is built from fewer masses.
+LONG_RULE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +162,8 @@ def _compressed(table: Floats, points: int, *, log: bool = False) -> Floats:
 
 def gauss_rule(x: Floats, mass: Floats, points: int) -> tuple[Floats, Floats]:
     """Golub and Welsch's rule for point masses at x, with |x| ≤ 1, by Lanczos iteration."""
+    if points >= LONG_RULE and x.size > 8 * points:
+        x, mass = _by_stretches(x, mass, points)
     basis = np.sqrt(mass / mass.sum())[None]
     while len(basis) < points:
         new = x * basis[-1]
@@ -170,3 +174,12 @@ def gauss_rule(x: Floats, mass: Floats, points: int) -> tuple[Floats, Floats]:
         basis = np.vstack([basis, new / norm])
     roots, vectors = np.linalg.eigh((basis * x) @ basis.T)
     return roots.clip(x.min(), x.max()), mass.sum() * vectors[0] ** 2
+
+
+def _by_stretches(x: Floats, mass: Floats, points: int) -> tuple[Floats, Floats]:
+    """Short rules on stretches over which a polynomial of degree 2·`points` turns only a few times."""
+    angle = np.arccos((2 * x - x.min() - x.max()).clip(-np.ptp(x), np.ptp(x)) / (np.ptp(x) or 1))
+    stretch = np.floor(angle / np.pi * points / 8)
+    parts = [gauss_rule(x[stretch == place], mass[stretch == place], 32) for place in np.unique(stretch)]
+    roots, weights = np.hstack(parts)
+    return roots, weights

@@ -18,7 +18,7 @@ from numerics.dmft.two_time.march import MOST_STEPS, march
 from numerics.dmft.unused import with_unused_examples
 from numerics.errors import Diverged, NotConverged
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, dropped_batch, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, steps_per_epoch
 from numerics.results.curve import Curve
 
 METHODS = ("auto", "gram", "circle", "contour", "march", "dense")
@@ -110,7 +110,7 @@ def _steady_cycle(course: Course) -> SGD | None:
     if not (sgd.order == "fixed" or model.data == sgd.batch or (first_epoch and not model.data % sgd.batch)):
         return None
     rates, momenta = course.schedule.values
-    if np.ptp(rates) or np.ptp(momenta) or not rates[0] or np.isinf(model.data):
+    if np.ptp(rates) or np.ptp(momenta) or not rates[0] or steps_per_epoch(model, sgd) > LAST_STEP:
         return None
     steady = replace(sgd, lr=rates[0], momentum=momenta[0], order="fixed")
     return steady if is_plain(steady) else None

@@ -15,7 +15,7 @@ from numerics.dmft.random_order.small_batch import one_pass_limit
 from numerics.problem.doubts import doubts
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, steps_per_epoch
 
 
 def max_stable_lr(model: Model, sgd: SGD) -> float:
@@ -44,6 +44,8 @@ def max_stable_lr(model: Model, sgd: SGD) -> float:
 
 def mean_field_limit(model: Model, sgd: SGD, ceiling: float = math.inf) -> float:
     """The theory's own limit, or `ceiling` if that is lower."""
+    if steps_per_epoch(model, sgd) > LAST_STEP:  # no step reaches the second epoch
+        model = one_pass(model)
     if sgd.order != "fixed" or is_stream(model, sgd):
         return random.threshold(model, replace(sgd, lr=min(ceiling, float(sgd.lr))), ceiling)
     if not is_plain(sgd):

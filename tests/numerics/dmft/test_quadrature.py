@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import zeta
 
 import numerics as nm
-from numerics.dmft.quadrature import nodes
+from numerics.dmft.quadrature import gauss_rule, nodes
 
 
 def both_sums(eigenvalues, multiplicity, power, K, K2):
@@ -70,3 +70,11 @@ def test_a_finer_rule_reaches_nearer_the_negative_axis():
     for spectrum in (nm.PowerLaw(2, 1.5, k.size), nm.Spectrum(k**-1.5, k**-0.25)):
         rule = nodes(spectrum, abs(K), fineness=16)
         np.testing.assert_allclose(both_sums(rule.eigenvalues, rule.multiplicity, rule.power, K, 0), exact, rtol=1e-12)
+
+
+def test_a_long_rule_over_many_masses_integrates_polynomials_of_high_degree():
+    x, mass = np.random.default_rng(0).random((2, 20_000))
+    roots, weights = gauss_rule(x, mass, 256)
+    for degree in (1, 100, 400):
+        found, exact = (shares @ np.cos(degree * np.arccos(2 * at - 1)) for at, shares in ((roots, weights), (x, mass)))
+        assert found == pytest.approx(exact, abs=1e-12 * mass.sum())

@@ -93,6 +93,14 @@ def test_a_short_batch_is_dropped_and_mentioned(order):
     assert ["6 steps" in note and "4 examples" in note for note in curve.notes] == [True] * (order != "resample")
 
 
+@pytest.mark.parametrize("order", ["fixed", "reshuffle", "resample"])
+def test_a_vast_data_set_is_online_sgd(order):
+    vast, online, sgd = nm.Model(TASK, 50, 1e30, 0.1), nm.Model(TASK, 50, math.inf, 0.1), nm.SGD(0.2, 16, order=order)
+    for at in (10, 10**6):
+        assert_within_errors(nm.solve(vast, sgd, at, rtol=1e-4), nm.solve(online, sgd, at, rtol=1e-4))
+    assert nm.max_stable_lr(vast, sgd) == nm.max_stable_lr(online, sgd)
+
+
 def test_examples_that_a_fixed_order_never_uses_are_test_examples():
     whole, used = (nm.solve(nm.Model(TASK, 50, data, 0.1), nm.SGD(0.2, 16), 30) for data in (100, 96))
     assert whole.test(3) == pytest.approx(used.test(3))

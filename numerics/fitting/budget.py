@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from numerics.fitting import doubts
+from numerics.fitting.logs.columns import size
 from numerics.fitting.prediction import REACH, UNKNOWN, one_setting
-from numerics.fitting.refits import Refits, named, positive
+from numerics.fitting.refits import Refits, named
 from numerics.fitting.sheets import estimates_sheet
 from numerics.results.display import Sheet, Tabular
 from numerics.results.estimates import Estimate
-from numerics.validation import Floats
+from numerics.validation import Floats, number
 
 QUANTITIES = ("params", "tokens", "step", "epochs", "loss")
 _SMALLEST_MODEL = 1e5  # below this, a column of sizes is more likely to hold widths
@@ -55,7 +56,7 @@ def _lowest(losses: Callable[[Floats, Floats], Floats], low: Floats, high: Float
 def compute_optimal(refits: Refits, flops: float | str, setting: Mapping[str, Any]) -> Allocation:
     if "params" in setting or np.ndim(flops):
         raise ValueError("give one budget and no params, as the size is what is sought")
-    budget, variables, points = positive("flops", flops), one_setting(refits, setting), refits.points
+    budget, variables, points = number("flops", size(flops), above=0), one_setting(refits, setting), refits.points
     refits.per_step("flops", variables)  # refuses runs whose FLOPs are not known
     holds_data = "unique_tokens" in setting or not points.fresh
     complete = named(variables, without=("s", "N") if holds_data else ("s", "N", "P"))

@@ -1,7 +1,8 @@
 """What to doubt about a fit as a whole: its search, its intervals, and the form of its law."""
 
+import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +10,46 @@ from numerics.fitting.laws.forms import FLOOR, free
 from numerics.fitting.points import COLUMN_OF
 from numerics.fitting.search import bootstrap
 from numerics.fitting.search.evidence import gain_over, levels, residuals_follow
+from numerics.fitting.search.identification import SWAPPABLE, WRONG_FORM
 from numerics.fitting.search.objective import Objective
 from numerics.fitting.search.optimiser import Minima, search
 from numerics.fitting.search.selection import can_overfit, few, pose
 from numerics.fitting.search.swaps import Swap
+
+POOR_R2 = 0.8
+_SLIGHT_FLOOR = 0.02  # of the least loss
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    r2: float
+    flags: Mapping[str, str]  # of the parameters that the findings put in doubt
+    notes: list[str]
+    warnings: list[str]
+    ignored_by_stop: tuple[str, ...]
+
+
+def diagnose(found: Minima, posed: Objective, swapped: list[Swap], starts: int, rng: np.random.Generator) -> Diagnosis:
+    """`posed` is the problem before any overfitting term was left out."""
+    objective, law, observed = found.objective, found.objective.law, found.objective.points.observed
+    flags = {name: SWAPPABLE for swap in swapped for name in swap.names}
+    warnings = [_on_swap(swap) for swap in swapped]
+    if _has_wrong_form(found, starts, rng):
+        flags |= dict.fromkeys(objective.exponents, WRONG_FORM)
+        warnings.append(law.if_wrong)
+    if law.if_floor and objective.values(found.positions[:1])[FLOOR.coefficient][0] > _SLIGHT_FLOOR * observed.min():
+        warnings.append(law.if_floor)
+    telling, ignored = _telling_columns(found), _ignored_by_stop(found, posed, starts, rng)
+    warnings += [f"the residuals depend on {name}, which the law ignores; pick one with `where`" for name in telling]
+    if "params" in ignored and objective is not posed:
+        warnings.append("the runs overfit by an amount that depends on model size, which only the coupled law allows")
+    missed = np.mean((observed * np.expm1(found.residuals)) ** 2)
+    r2 = float(1 - missed / observed.var()) if np.ptp(observed) else math.nan
+    if r2 < POOR_R2:
+        warnings.append(f"the law fits poorly (R² = {r2:.2f}), and intervals assume its form; look at the residuals")
+    unseen = [COLUMN_OF[symbol] for symbol in _unseen_variables(found)]
+    notes = [f"runs that differ in {name!r} are pooled, as the law has no term for it" for name in unseen]
+    return Diagnosis(r2, flags, notes, warnings, (*ignored, *telling))
 
 
 def on_method(found: Minima, draws: int, level: float, beyond: float) -> Iterator[str]:
@@ -32,7 +69,7 @@ def on_method(found: Minima, draws: int, level: float, beyond: float) -> Iterato
         )
 
 
-def on_swap(swap: Swap) -> str:
+def _on_swap(swap: Swap) -> str:
     first, second = (term.coefficient for term in swap.terms)
     x, y = (COLUMN_OF[symbol] for symbol in swap.symbols)
     return (
@@ -41,13 +78,7 @@ def on_swap(swap: Swap) -> str:
     )
 
 
-def on_floor(objective: Objective, values: Mapping[str, float]) -> list[str]:
-    """The law's own warning, if it holds only without a floor and the fit has one."""
-    has_floor = values.get(FLOOR.coefficient, 0) > 0.02 * objective.points.observed.min()
-    return [objective.law.if_floor] if objective.law.if_floor and has_floor else []
-
-
-def has_wrong_form(found: Minima, starts: int, rng: np.random.Generator) -> bool:
+def _has_wrong_form(found: Minima, starts: int, rng: np.random.Generator) -> bool:
     """Whether the law's looser form fits far better."""
     objective = found.objective
     if (looser := objective.law.looser) is None:
@@ -58,7 +89,7 @@ def has_wrong_form(found: Minima, starts: int, rng: np.random.Generator) -> bool
     return gain.ratio > 2 and gain.chance < 1e-3
 
 
-def unseen_variables(found: Minima) -> list[str]:
+def _unseen_variables(found: Minima) -> list[str]:
     """The variables that change in the runs but are in no term."""
     law, points = found.objective.law, found.objective.points
     seen = {symbol for term in law.terms for symbol in term.powers}
@@ -67,10 +98,10 @@ def unseen_variables(found: Minima) -> list[str]:
     return [symbol for symbol in points.variables if symbol not in seen and points.varies(symbol)]
 
 
-def telling_columns(found: Minima) -> list[str]:
+def _telling_columns(found: Minima) -> list[str]:
     """The columns that the law ignores, but on which its residuals depend."""
     points = found.objective.points
-    ranks = {COLUMN_OF[v]: np.unique(points.variables[v], return_inverse=True)[1] for v in unseen_variables(found)}
+    ranks = {COLUMN_OF[v]: np.unique(points.variables[v], return_inverse=True)[1] for v in _unseen_variables(found)}
     along = np.log(points.variables[points.axis])
     patterns = {name: levels(column) for name, column in {**ranks, **points.pooled}.items()}
     return [
@@ -80,14 +111,14 @@ def telling_columns(found: Minima) -> list[str]:
     ]
 
 
-def ignored_by_stop(found: Minima, posed: Objective, starts: int, rng: np.random.Generator) -> list[str]:
+def _ignored_by_stop(found: Minima, posed: Objective, starts: int, rng: np.random.Generator) -> list[str]:
     """The sizes that cannot move the law's best stop, though it fits better if they can.
 
-    `posed` still has any overfitting term that was left out, since only the large models may show it.
+    An overfitting term that was left out is tried again, since only the large models may show it.
     """
     law, points = posed.law, posed.points
     in_steps = [term for term in law.terms if "s" in term.powers]
-    is_left_out = len(found.objective.law.terms) < len(law.terms)
+    is_left_out = found.objective is not posed
     if law.has_free_floor or len(in_steps) < 2 or not points.varies("s") or (is_left_out and not can_overfit(points)):
         return []
 

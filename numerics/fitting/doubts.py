@@ -9,6 +9,9 @@ from numerics.fitting.laws.forms import Variables
 from numerics.fitting.points import COLUMN_OF, ONE_PASS, Points
 from numerics.fitting.refits import Refits
 from numerics.fitting.search.identification import SWAPPABLE, UNDETERMINED
+from numerics.validation import Floats
+
+_CLEAR_RISE = 0.02
 
 
 def is_blind_to(refits: Refits, symbol: str, flags: tuple[str, ...] = (UNDETERMINED, SWAPPABLE)) -> bool:
@@ -24,7 +27,7 @@ def on_setting(refits: Refits, variables: Variables) -> Iterator[str]:
         asked, name = np.atleast_1d(variables[symbol]), COLUMN_OF[symbol]
         if symbol == "strategy" or np.isin(asked, seen).all():
             continue
-        outside = asked[(asked < seen.min()) | (asked > seen.max())]
+        outside = asked[(asked < seen.min() * (1 - 1e-9)) | (asked > seen.max() * (1 + 1e-9))]
         if symbol == "E" and not any("E" in term.powers for term in refits.law.terms):
             yield "the fitted law has no term in members, so it gives an ensemble no gain"
         elif symbol == "E" and not points.varies("E"):
@@ -61,24 +64,27 @@ def _is_off_the_line(points: Points, variables: Variables, x: str, y: str) -> bo
 
 
 def on_stop(refits: Refits, variables: Variables, step: float) -> Iterator[str]:
-    if np.isinf(step):
-        yield from on_setting(refits, variables)
-    else:
-        yield from on_setting(refits, {**variables, "s": step})
-        if step > (longest := _longest_like(refits.points, variables)):
-            yield f"the best stop lies past every run like this one (the longest ends at {longest:.4g})"
+    steps, losses = _nearest_curve(refits.points, variables)
+    yield from on_setting(refits, {**variables, "s": step} if np.isfinite(step) else variables)
+    if steps[-1] < step < np.inf:
+        yield f"the best stop lies past every run like this one (the longest ends at {steps[-1]:.4g})"
     for name in refits.ignored_by_stop:
         remedy = "; try the coupled law" if name == "params" and refits.law.name != "coupled" else ""
         what = "model size (params)" if name == "params" else name
         yield f"the law's best stop ignores {what}, but the residuals depend on it{remedy}"
     if np.isinf(step):
+        if (rise := losses[-1] / losses.min() - 1) > _CLEAR_RISE:
+            best = steps[losses.argmin()]
+            yield f"the law misses that runs like this one are best at {best:.4g}, and then rise by {rise:.0%}"
         yield "the fitted loss does not turn up, so a best stop lies past every run; the loss is at their last step"
 
 
-def _longest_like(points: Points, variables: Variables) -> float:
-    """The last step of the runs that are nearest to a setting in their data, and then in their size."""
+def _nearest_curve(points: Points, variables: Variables) -> tuple[Floats, Floats]:
+    """The steps and mean losses of the runs nearest to a setting: in their data, then their size, then members."""
     rows = np.arange(points.observed.size)
-    for symbol in filter(points.varies, "PN"):
-        distance = np.abs(np.log(points.variables[symbol][rows] / variables[symbol]))
+    for symbol in filter(points.varies, "PNE"):
+        seen = points.variables[symbol][rows]
+        distance = np.abs(np.log(seen / np.clip(variables[symbol], seen.min(), seen.max())))
         rows = rows[distance <= distance.min() + 0.1]
-    return float(points.variables["s"][rows].max())
+    steps, place = np.unique(points.variables["s"][rows], return_inverse=True)
+    return steps, np.bincount(place, points.observed[rows]) / np.bincount(place)

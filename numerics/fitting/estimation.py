@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from numerics.fitting import diagnosis
+from numerics.fitting.diagnosis import diagnose, on_method
 from numerics.fitting.laws import Law, law_for
 from numerics.fitting.logs.observations import curve_points, pair_points
 from numerics.fitting.logs.reading import Source
@@ -13,13 +13,13 @@ from numerics.fitting.points import COLUMN_OF
 from numerics.fitting.refits import Refits
 from numerics.fitting.result import Fit
 from numerics.fitting.search import bootstrap
-from numerics.fitting.search.identification import NOT_SHOWN, SWAPPABLE, WRONG_FORM, Parameter, judge
+from numerics.fitting.search.identification import NOT_SHOWN, Parameter, judge
+from numerics.fitting.search.optimiser import Minima
 from numerics.fitting.search.selection import pose, select
-from numerics.fitting.search.swaps import swaps
-from numerics.validation import count, number, switch
+from numerics.fitting.search.swaps import Swap, swaps
+from numerics.validation import Floats, count, number, switch
 
 HUBER, STARTS = 0.01, 64
-POOR_R2 = 0.8
 FEWEST_DRAWS, MOST_REPEATS = 20, 10_000
 
 
@@ -27,6 +27,12 @@ def repeats(name: str, value: int, least: int) -> int:
     if count(name, value, least=least) > MOST_REPEATS:
         raise ValueError(f"{name} must be at most {MOST_REPEATS}, got {value}")
     return int(value)
+
+
+def _rivals(found: Minima, swapped: list[Swap]) -> Floats:
+    """Where resamples start: at each swap as often as at all the minima that are nearly as good as the best."""
+    near = found.positions[found.costs <= 2 * found.costs[0] + 1e-20]
+    return np.vstack([near, *(np.tile(swap.position, (len(near), 1)) for swap in swapped)])
 
 
 def _absent(name: str, posed: Law) -> Parameter:
@@ -77,7 +83,8 @@ def fit(
     points = pair_points(runs, x, y, min_step) if law == "power" else curve_points(runs, min_step)
     full = law_for(law, points, separate_floors=separate_floors)
     has_the_term = any(term.overfitting for term in full.terms)
-    if overfitting is not None and (overfitting := switch("overfitting", overfitting)) and not has_the_term:
+    overfitting = None if overfitting is None else switch("overfitting", overfitting)
+    if overfitting and not has_the_term:
         raise ValueError(f"the {full.name} law has no overfitting term to keep; leave out `overfitting`")
     posed, on_folding = pose(full, points, fix or {}, huber)
     rng = np.random.default_rng(count("seed", seed, least=0))
@@ -85,46 +92,26 @@ def fit(
     found, on_choice = select(posed, np.ones_like(points.observed), starts, rng, overfitting)
     found.require_settled()
     objective, swapped = found.objective, list(swaps(found))
-    # A resample starts from each swap as often as from all the minima that the search found to be nearly as good.
-    near = found.positions[found.costs <= 2 * found.costs[0] + 1e-20]
-    rivals = np.vstack([near, *(np.tile(swap.position, (len(near), 1)) for swap in swapped)])
     unit = bootstrap.units(points)
-    positions = np.vstack([found.positions[:1], bootstrap.resample(objective, rivals, unit, draws, rng)])
+    resampled = bootstrap.resample(objective, _rivals(found, swapped), unit, draws, rng)
+    positions = np.vstack([found.positions[:1], resampled])
     values = objective.values(positions)
-    best = {name: column[0] for name, column in values.items()}
     beyond = bootstrap.tail(objective.law, level, int(unit.max()) + 1)
 
-    doubted = {name: SWAPPABLE for swap in swapped for name in swap.names}
-    warnings = [*diagnosis.on_method(found, draws, level, beyond), *points.warnings, *map(diagnosis.on_swap, swapped)]
-    if diagnosis.has_wrong_form(found, starts, rng):
-        doubted |= dict.fromkeys(objective.exponents, WRONG_FORM)
-        warnings.append(full.if_wrong)
-    warnings += diagnosis.on_floor(objective, best)
-    telling = diagnosis.telling_columns(found)
-    warnings += [
-        f"the residuals depend on {name}, which the law ignores; pick one value with `where`" for name in telling
-    ]
-    missed = np.mean((objective.law.evaluate(best, points.variables) - points.observed) ** 2)
-    r2 = float(1 - missed / points.observed.var()) if np.ptp(points.observed) else math.nan
-    if r2 < POOR_R2:
-        warnings.append(f"the law fits poorly (R² = {r2:.2f}), and intervals assume its form; look at the residuals")
-
-    judged = judge(objective, positions, values, beyond, doubted)
+    diagnosis = diagnose(found, posed, swapped, starts, rng)
+    judged = judge(objective, positions, values, beyond, diagnosis.flags)
     parameters = {name: judged.get(name) or _absent(name, posed.law) for name in full.parameters}
-    unseen = [COLUMN_OF[symbol] for symbol in diagnosis.unseen_variables(found)]
-    on_pooling = [f"runs that differ in {name!r} are pooled, as the law has no term for it" for name in unseen]
-    ignored = (*diagnosis.ignored_by_stop(found, posed, starts, rng), *telling)
     return Fit(
         law=full.name,
         points=points.observed.size,
         runs=points.runs,
-        r2=r2,
+        r2=diagnosis.r2,
         level=level,
         unit=points.labels[0],
         parameters=parameters,
-        notes=(*points.notes, *on_folding, *on_choice, *on_pooling),
-        warnings=tuple(warnings),
+        notes=(*points.notes, *on_folding, *on_choice, *diagnosis.notes),
+        warnings=(*on_method(found, draws, level, beyond), *points.warnings, *diagnosis.warnings),
         overfitting=any(term.overfitting for term in objective.law.terms) if has_the_term else None,
         varied=tuple(COLUMN_OF[symbol] for symbol in points.variables if points.varies(symbol)),
-        _refits=Refits(objective.law, points, values, beyond, parameters, ignored),
+        _refits=Refits(objective.law, points, values, beyond, parameters, diagnosis.ignored_by_stop),
     )

@@ -18,7 +18,7 @@ from numerics.validation import Floats, vector
 DURATIONS = ("step", "tokens", "epochs", "flops")
 
 
-def positive(name: str, value: Any) -> Any:
+def _positive(name: str, value: Any) -> Any:
     """One size or a list of them, as numbers or as text such as "7B"."""
     if isinstance(value, list | tuple):
         value = [size(each) if isinstance(each, str) else each for each in value]
@@ -68,9 +68,9 @@ class Refits:
                 raise ValueError(f"the fitted runs have no {name!r}; they have {', '.join(symbols)}")
             if name == "strategy" and value not in known[name]:
                 raise ValueError(f"unknown strategy {value!r}; the runs have {', '.join(np.unique(known[name]))}")
-            variables[symbols[name]] = value if name == "strategy" else positive(name, value)
+            variables[symbols[name]] = value if name == "strategy" else _positive(name, value)
         for name in durations:
-            steps = positive(name, setting[name]) / self.per_step(name, variables)
+            steps = _positive(name, setting[name]) / self.per_step(name, variables)
             variables = self.at_step(variables, steps, holds_data="unique_tokens" in setting or name == "epochs")
         return variables
 

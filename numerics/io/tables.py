@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,8 +104,9 @@ def _parse(body: list[str], separator: str, sample: list[list[str]]) -> "pd.Data
     """One row for each line. Numbers that the `sample` shows to be written plainly are left to pandas."""
     import pandas as pd
 
-    width = max(map(len, map(str.split, body))) if separator == " " else max(line.count(separator) for line in body) + 1
-    width = max([width, *map(len, sample)])
+    # pandas must be told of the longest row, which may end in empty cells.
+    counts = map(len, map(str.split, body)) if separator == " " else map(str.count, body, repeat(separator))
+    width = max([max(counts) + 1, *map(len, sample)])
     if width * len(body) > MOST_BYTES:
         raise ValueError(f"{len(body)} rows of up to {width} cells are too many; keep only the columns you need")
 

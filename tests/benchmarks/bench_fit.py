@@ -1,11 +1,15 @@
 """A fit with 200 bootstrap draws, on synthetic runs laid out like the public FineWeb curves: 28 runs, 188 rows."""
 
+from functools import partial
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 import numerics as nm
+from numerics.io.tables import read_table
 from tests.benchmarks.unit import Row, in_y
 
 
@@ -27,3 +31,8 @@ def rows():
     base = in_y(lambda: nm.fit(small, draws=200), repeat=2)
     yield Row(f"fit, {len(small)} rows, 200 draws", base, 30, "Y")
     yield Row("fit, ten times the rows", in_y(lambda: nm.fit(large, draws=200)) / base, 10, "ratio")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "runs.csv")
+        fineweb_like(266).to_csv(path, index=False)
+        ours, theirs = (in_y(partial(read, path), repeat=3) for read in (read_table, pd.read_csv))
+    yield Row("a table of 50,000 rows, over pandas", ours / theirs, 10, "ratio")

@@ -94,13 +94,13 @@ def _curve(view: View, ax: "Axes", rows: NDArray[np.intp], **style: Any) -> bool
 
 
 def curves(view: View, ax: "Axes") -> None:
-    from matplotlib.ticker import LogFormatter
-
     points, varying, colours = view.refits.points, view.varying(), view.colours()
     _scatter(view, ax, points.observed)
     codes = {symbol: np.unique(view.column(symbol), return_inverse=True)[1] for symbol in varying}
     setting = np.unique(np.transpose([0 * view.rows, *codes.values()]), axis=0, return_inverse=True)[1].ravel()
     stroked = next((symbol for symbol in varying if symbol != view.colour and codes[symbol].max() < len(STROKES)), None)
+    if view.colour in codes and setting.max() == codes[view.colour].max():
+        stroked = None  # the colours tell every curve apart
     sizes, marked = np.bincount(setting), []
     longest = np.argsort(-sizes, kind="stable")[:_MOST_CURVES]
     for chosen in {*longest, *np.flatnonzero(sizes == 1)[: 10 * _MOST_CURVES]}:
@@ -116,10 +116,6 @@ def curves(view: View, ax: "Axes") -> None:
         ax.plot([], [], "v", color="white", label="best stop", **_STOP)
     legend_above(ax)
     ax.set(yscale="log", ylabel=literal(points.labels[1]))
-    low, high = ax.get_ylim()
-    if high < 10 * low:
-        ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter("{x:g}" if high < 5 * low else LogFormatter())
 
 
 def residuals(view: View, ax: "Axes") -> None:

@@ -65,11 +65,12 @@ def _plain_ticks(ax: "Axes") -> None:
     """Matplotlib's own labels collide on a short logarithmic axis."""
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-    first, last = ax.get_xlim()
-    if last < 100 * first:
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if last > 5 * first else MaxNLocator(4))
-        ax.xaxis.set_major_formatter(lambda value, _: short(value))
-        ax.xaxis.set_minor_locator(NullLocator())
+    for axis in (ax.xaxis, ax.yaxis):
+        low, high = axis.get_view_interval()
+        if axis.get_scale() == "log" and high < 100 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 8 * low else MaxNLocator(5))
+            axis.set_major_formatter(lambda value, _: short(value, digits=5))
+            axis.set_minor_locator(NullLocator())
 
 
 def draw(refits: Refits, ax: "Axes | None", kind: str, epochs: bool, setting: Mapping[str, Any]) -> "Axes":

@@ -14,9 +14,9 @@ def literal(words: str) -> str:
     return words.replace("$", r"\$")
 
 
-def short(value: float) -> str:
+def short(value: float, digits: int = 3) -> str:
     scale, suffix = next((pair for pair in _SUFFIXES if value >= pair[0]), (1, ""))
-    return f"{float(f'{value / scale:.3g}'):g}{suffix}"
+    return f"{float(f'{value / scale:.{digits}g}'):g}{suffix}"
 
 
 def label(symbol: str, value: Any) -> str:

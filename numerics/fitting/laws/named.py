@@ -8,6 +8,7 @@ LAW_NAMES = ("global", "coupled", "ensemble", "chinchilla", "muennighoff", "powe
 
 
 def law_for(law: str | Law, points: Points, *, separate_floors: bool = False) -> Law:
+    """The law of that name, with the knots, strategies and units of these points."""
     if isinstance(law, Law):
         return law
     match law:

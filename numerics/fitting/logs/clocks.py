@@ -39,14 +39,20 @@ def _steps_start_at_zero(log: "pd.DataFrame") -> bool:
     return not ends_whole_epochs and (len(measured) < len(log) or period_from_zero > 1) and steps.size > 1
 
 
-def _grows_with_steps(log: "pd.DataFrame", clock: str) -> bool:
-    """Whether a second clock runs with the steps. A column of tokens may hold each run's whole budget instead."""
-    rows = log[(log["step"] > 0) & log["val_loss"].notna()]
-    if not (rows[clock] > 0).all():
+def _with_both_counts(log: "pd.DataFrame") -> "pd.DataFrame":
+    counts = log[["step", "tokens"]]
+    return log[((counts > 0) & np.isfinite(counts)).all(axis=1)]
+
+
+def _tokens_grow(log: "pd.DataFrame") -> bool:
+    """Whether the tokens run with the steps. Their column may hold each run's whole budget instead."""
+    measured = log[log["val_loss"].notna() & (log["step"] > 0)]
+    rows = _with_both_counts(measured)
+    if 2 * len(rows) <= len(measured):
         return False
-    counts = np.log(rows[["step", clock]])
+    counts = np.log(rows[["step", "tokens"]])
     moves = counts - counts.groupby(rows["run"]).transform("mean")
-    return bool((moves["step"] * moves[clock]).sum() >= 0.3 * (moves["step"] ** 2).sum() - 1e-12)
+    return bool((moves["step"] * moves["tokens"]).sum() >= 0.3 * (moves["step"] ** 2).sum() - 1e-12)
 
 
 def with_clocks(log: "pd.DataFrame", wanted: Collection[str], as_given: bool) -> tuple["pd.DataFrame", list[str]]:
@@ -60,7 +66,7 @@ def with_clocks(log: "pd.DataFrame", wanted: Collection[str], as_given: bool) ->
             raise ValueError("FLOPs become tokens only with a model size; give `params`")
         log["tokens"] = log["flops"] / (FLOPS_PER_TOKEN * log["params"] * log["members"])
         notes.append(f"tokens are FLOPs / ({FLOPS_PER_TOKEN} × params × members)")
-    elif "step" in log and "tokens" in log and "tokens" not in wanted and not _grows_with_steps(log, "tokens"):
+    elif "step" in log and "tokens" in log and "tokens" not in wanted and not _tokens_grow(log):
         log = log.drop(columns="tokens")
         notes.append("the column of tokens does not count along with the steps, so it is not used")
     if "step" in log and "tokens_per_step" in log and "tokens" not in log:
@@ -77,7 +83,7 @@ def with_clocks(log: "pd.DataFrame", wanted: Collection[str], as_given: bool) ->
 
 def _tokens_per_step(runs: "pd.DataFrame") -> float | None:
     """The batch in tokens, if it is the same in every row. The two counts may be one step apart."""
-    rows = runs[(runs["step"] > 0) & (runs["tokens"] > 0)]
+    rows = _with_both_counts(runs)
     if rows.empty:
         return None
     batch = float((rows["tokens"] / rows["step"]).iloc[rows["step"].argmax()])
@@ -95,18 +101,16 @@ def choose_unit(logs: Sequence["pd.DataFrame"], wanted: Collection[str]) -> tupl
             raise ValueError(f"the files count in different units ({listed(sorted(units))}); choose one with `columns`")
         return None, []
     if wanted and "step" not in wanted:
-        return "tokens" if "tokens" in shared and "unique_tokens" in logs[0] else _named(wanted), []
+        counts_epochs = set(wanted) == {"epoch"} and not all("unique_tokens" in log for log in logs)
+        return "epoch" if counts_epochs else "tokens", []
     if not wanted and shared[:2] == ["step", "tokens"] and _tokens_per_step(pd.concat(logs)) is None:
         return "tokens", ["the batch differs, so steps are counted in tokens; columns={'step': NAME} keeps the steps"]
     return shared[0], []
 
 
-def _named(wanted: Collection[str]) -> str:
-    return "epoch" if set(wanted) == {"epoch"} else "tokens"
-
-
 def _epochs_per_step(run: "pd.DataFrame") -> float:
     """Whole epochs may be labels that count from 0 or from 1, so they are measured from one's end to the next's."""
+    run = run[np.isfinite(run["epoch"])]
     ends = run.groupby("epoch")["step"].max()
     if ends.empty:
         return np.nan
@@ -118,7 +122,7 @@ def _epochs_per_step(run: "pd.DataFrame") -> float:
 
 
 def conversions(runs: "pd.DataFrame", unit: str | None) -> dict[str, float | None]:
-    """What one step holds in all of the runs: its tokens, and its data in the unit of unique_tokens (or in epochs)."""
+    """What one step holds in all of the runs: tokens, and data in the unit of unique_tokens or in epochs."""
     tokens = 1.0 if unit == "tokens" else _tokens_per_step(runs) if unit and "tokens" in runs else None
     data = tokens if "unique_tokens" in runs else None
     if unit and "epoch" in runs:
@@ -130,4 +134,6 @@ def conversions(runs: "pd.DataFrame", unit: str | None) -> dict[str, float | Non
             rate = float(np.median(known))
             if data is None or abs(rate / data - 1) > 0.25:
                 data = rate if np.allclose(known, rate, rtol=_ALIKE) else None
-    return {"tokens_per_step": tokens, "data_per_step": 1.0 if unit == "epoch" else data}
+    if "unique_tokens" in runs:
+        return {"tokens_per_step": tokens, "data_per_step": data, "epochs_per_step": None}
+    return {"tokens_per_step": tokens, "data_per_step": tokens, "epochs_per_step": 1.0 if unit == "epoch" else data}

@@ -121,9 +121,10 @@ def assign(table: "pd.DataFrame", chosen: Mapping[str, str], is_trainer: bool, a
 
 def labels(column: "pd.Series") -> "pd.Series":
     """A column of names, in which those that differ only in case, spacing or a last full stop share one spelling."""
-    names = column.astype(object).where(column.notna(), "").map(lambda name: str(name).removesuffix(".0"))
+    cells = column.astype(object).where(column.notna(), "")
+    names = {cell: str(cell).removesuffix(".0") for cell in cells.unique()}
     first: dict[str, str] = {}
-    return names.map({name: first.setdefault(label_key(name), name) for name in names.unique()})
+    return cells.map({cell: first.setdefault(label_key(name), name) for cell, name in names.items()})
 
 
 def label_key(name: object) -> str:

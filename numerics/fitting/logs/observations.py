@@ -35,7 +35,7 @@ def curve_points(source: Source, min_step: float) -> Points:
         notes=tuple(notes),
         warnings=known["warnings"],
         tokens_per_step=known["tokens_per_step"],
-        data_per_step=known["data_per_step"],
+        data_per_step=known["data_per_step" if "unique_tokens" in runs else "epochs_per_step"],
         pooled={str(name): runs[name].factorize(sort=True)[0] for name in runs if name not in COLUMNS},
     )
 

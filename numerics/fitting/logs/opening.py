@@ -34,7 +34,7 @@ def open_log(source: Any) -> Log:
         return Log(pd.DataFrame(source).reset_index(drop=True))
     text, suffix = read_text(source), Path(source).suffix.lower()
     try:
-        if re.match(r'\s*(\[\s*)?\{\s*["}]', text) or suffix == ".json":
+        if re.match(r'\s*(\[\s*)?\{\s*["}]', text) or (text.strip() and suffix in (".json", ".jsonl", ".ndjson")):
             return _from_json(text)
         if suffix not in (".csv", ".tsv") and is_printed(text):
             return Log(*from_printed(text))

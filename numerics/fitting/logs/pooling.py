@@ -45,6 +45,8 @@ def pooled(runs: "pd.DataFrame", others: "pd.DataFrame") -> tuple[list[Any], lis
         notes.append(
             f"{repeated} rows repeat a step of their run and are kept; columns={{'run': NAME}} tells runs apart"
         )
+    if (alike := _most_values(runs[["run"]], runs, SETTING)["run"]) > 1:
+        notes.append(f"up to {alike} runs have the same sizes, and are fitted as repeats of one setting")
     others = others.loc[:, others.nunique() > 1]
     if others.empty:
         return [], notes

@@ -26,6 +26,9 @@ _VALUE = re.compile(
     (?: \s*/\s*\d[\d,]* | [a-zµ%/]+ )?     # a total, as in 100/5000, or a unit""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LABEL = re.compile(  # run=small, or "run: small" before a separator
+    r"\b(?P<name>[a-z]\w*)(?:=|:\s*(?=[\w.+/-]+\s*(?:[,|;}]|$)))(?!nan|inf)(?P<word>[a-z][\w.+/-]*)", re.IGNORECASE
+)
 _BREAK = re.compile(r"[|,;\[\](){}<>]|\s-+\s|\.\s")
 _LEVEL = re.compile(r"^.*\b(?:INFO|DEBUG|WARNING)\b(?::[\w.]+:)?")
 _LEAD_IN = re.compile(r"^.*\b(?:at|after|on|end of|finished|completed)\s+(?=(?:global.)?(?:step|iter|epoch))", re.I)
@@ -46,8 +49,8 @@ def _name(words: str) -> str:
 
 
 def _record(line: str) -> dict[str, str]:
-    *pieces, _ = _VALUE.split(line)
-    record: dict[str, str] = {}
+    record = {found["name"].lower(): found["word"] for found in _LABEL.finditer(line)}
+    *pieces, _ = _VALUE.split(_LABEL.sub("|", line))
     for words, value in zip(pieces[::2], pieces[1::2], strict=True):
         if name := _name(words):
             record[f"{name} again" if name in record else name] = value

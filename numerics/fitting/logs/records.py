@@ -46,9 +46,9 @@ def from_lines(text: str) -> tuple["pd.DataFrame", list[str]]:
     records, notes = {}, []
     for number, line in lines.items():
         try:
-            record = json.loads(line)
+            record = json.loads(line.strip().removesuffix(","))
         except json.JSONDecodeError as error:
-            if number < max(lines):
+            if number < max(lines) or line.count("{") == line.count("}") > 0:
                 raise ValueError(f"line {number} is not valid JSON ({error.msg}); correct or remove it") from None
             notes.append(f"dropped line {number}, the last, which is not complete JSON")
             continue

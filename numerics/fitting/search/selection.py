@@ -64,7 +64,7 @@ def _turns_up(found: Minima) -> bool:
         return False
     observed, steps, setting = np.log(points.observed), points.variables["s"], points.settings()
     scatter = 1.5 * np.median(np.abs(found.residuals[used])) + RESOLUTION
-    for each in np.unique(setting[used]):
+    for each in np.flatnonzero(np.bincount(setting[used]) > 1):
         rows = np.flatnonzero(used & (setting == each))
         best = rows[np.argmin(observed[rows] + found.residuals[rows])]
         last, lowest = rows[steps[rows] == steps[rows].max()], rows[steps[rows] == steps[best]]
@@ -121,7 +121,7 @@ def select(
         if earned:
             return rich, [f"the overfitting term is kept: {reason}"]
         why = f"as {reason}; `overfitting` keeps it all the same"
-    if simpler is None or (size <= needed):
+    if simpler is None or size <= needed:
         raise ValueError(
             f"{size} points are too few for the {len(objective.names)} free parameters of the "
             f"{objective.law.name} law; add runs, or hold parameters with `fix`"

@@ -44,6 +44,8 @@ def _simple_terms(objective: Objective) -> Iterator[tuple[Term, str, list[int]]]
 def swaps(found: Minima) -> Iterator[Swap]:
     objective, best = found.objective, found.positions[0]
     for (first, x, here), (second, y, there) in combinations(_simple_terms(objective), 2):
+        if x == y:
+            continue
         covariance = np.cov(np.log([objective.points.variables[x], objective.points.variables[y]]))
         if covariance[0, 1] <= _TOGETHER * np.sqrt(covariance[0, 0] * covariance[1, 1]):
             continue

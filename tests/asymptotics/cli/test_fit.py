@@ -45,7 +45,10 @@ def test_text_flags_and_folds(tauberian, tmp_path):
 
 
 def test_compare_ranks_every_law(tauberian, table):
-    ranked = [score["law"] for score in tauberian("fit", table, *QUICK, "--compare", "--json").json["comparison"]]
+    ranked = [
+        score["law"]
+        for score in tauberian("fit", table, "--draws", 0, "--starts", 3, "--compare", "--json").json["comparison"]
+    ]
     assert ranked[2:] == ["tied", "chinchilla", "ensemble", "muennighoff"]
 
 

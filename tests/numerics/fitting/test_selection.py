@@ -25,7 +25,7 @@ def test_a_ladder_is_fitted_without_the_overfitting_term():
 
 
 def test_no_noise_makes_a_ladder_overfit():
-    errors = [far_error(nm.fit(ladder(noise=0.002, seed=seed), **POINT)) for seed in range(20)]
+    errors = [far_error(nm.fit(ladder(noise=0.002, seed=seed), draws=0, starts=4)) for seed in range(20)]
     assert np.abs(errors).max() < 0.05
 
 
@@ -46,7 +46,9 @@ def test_neither_one_bad_run_nor_a_wrong_form_counts_as_overfitting():
 def test_one_short_noisy_curve_that_turns_up_keeps_the_term(seed):
     runs = make_runs(N=[1e7], P=[2e6], E=[1], steps=np.geomspace(100, 6000, 12), noise=0.01, seed=seed)
     assert nm.fit(runs[["step", "val_loss"]], **POINT).overfitting
-    assert nm.fit(runs, overfitting=False, **POINT).best_stop().step.value == np.inf
+    stop = nm.fit(runs, overfitting=False, **POINT).best_stop()
+    assert stop.step.value == np.inf
+    assert "the law misses that" in stop.warnings[-2]
 
 
 def test_unique_tokens_that_equal_the_tokens_follow_them():
@@ -100,6 +102,8 @@ def test_strategies_with_floors_of_their_own():
     shared, separate = (nm.fit(runs, "ensemble", separate_floors=each, **POINT) for each in (False, True))
     assert [separate.parameters[f"beta[{name}]"].value for name in ("init", "shuffle")] == pytest.approx([1, 1])
     assert separate.predict(step=100, members=np.inf, strategy="init").value == pytest.approx(3.1 + 5 / np.log(100))
+    finals = nm.fit(runs[runs["step"] == 100].drop(columns="step"), "ensemble", separate_floors=True, **POINT)
+    assert finals.parameters["beta[init]"].identified
     assert not shared.parameters["beta[init]"].identified
     assert "`separate_floors`" in shared.warnings[-1]
     assert nm.fit(ensemble_runs(0.003), "ensemble", **POINT).parameters["beta[init]"].identified

@@ -21,6 +21,11 @@ def test_steps_of_different_batches_are_warned_of():
     assert nm.read_runs(runs, columns={"tokens_per_step": "bs"})["step"].tolist() == [8, 16, 16, 32]
 
 
+def test_an_unusable_count_does_not_hide_a_change_of_batch():
+    runs = {"step": [1, 2, 3, np.inf, 1, 2, 3], "tokens": [8, 16, np.nan, 32, 64, 128, 192], "val_loss": 3}
+    assert nm.read_runs(runs | {"run": list("aaaabbb")})["step"].tolist() == [8, 16, 32, 64, 128, 192]
+
+
 def test_a_budget_of_tokens_is_no_clock():
     runs = nm.read_runs({"step": [1, 2, 3], "total_tokens": 1e9, "val_loss": [4, 3, 2]})
     assert (runs["step"].tolist(), runs.attrs["tokens_per_step"]) == ([1, 2, 3], None)
@@ -71,6 +76,11 @@ def test_lightnings_steps_are_updates_done():
 )
 def test_steps_are_raised_only_if_they_count_from_zero(columns, steps):
     assert nm.read_runs({"val_loss": [3, 2, 1]} | columns)["step"].tolist() == steps
+
+
+def test_data_that_are_added_to_a_table_of_runs_do_not_distort_its_epochs():
+    runs = nm.read_runs(SAMPLES / "lightning_metrics.csv").assign(unique_tokens=1000)
+    assert np.isnan(nm.fit(runs, **POINT).best_stop().epochs.value)
 
 
 def test_epochs_come_from_their_column_when_the_data_are_not_in_tokens():

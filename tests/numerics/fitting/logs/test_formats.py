@@ -39,6 +39,13 @@ def test_each_way_to_print_a_log(file, line):
     assert curve(file(text, "out.txt")) == [[500, 3.5], [1500, 3.25]]
 
 
+@pytest.mark.parametrize("line", ["run={} split=val step={} loss={}", "run: {}, step: {}, val loss: {}"])
+def test_a_printed_label_names_its_run(file, line):
+    text = "\n".join(line.format(*row) for row in [("gpt-2", 1, 4), ("gpt-2", 2, 3), ("tiny", 1, 5), ("tiny", 2, 4)])
+    runs = nm.read_runs(file(text, "out.log"), params={"gpt-2": 9, "tiny": 1})
+    assert runs[["step", "val_loss", "params"]].to_numpy().tolist() == [[1, 4, 9], [2, 3, 9], [1, 5, 1], [2, 4, 1]]
+
+
 def test_a_list_for_each_column(file):
     assert curve(file({"epoch": [1, 2], "loss": [9, 8], "val_loss": [3.5, 3]}, "history.json")) == [[1, 3.5], [2, 3]]
 

@@ -60,7 +60,6 @@ def _held_out_residuals(
     for held in np.unique(fold):
         kept = fold != held
         found, _ = select(objective, kept.astype(float), starts, np.random.default_rng(seed), overfitting)
-        found.require_settled()
         residuals[~kept] = found.residuals[~kept]
     return residuals
 

@@ -90,7 +90,6 @@ def fit(
     rng = np.random.default_rng(count("seed", seed, least=0))
 
     found, on_choice = select(posed, np.ones_like(points.observed), starts, rng, overfitting)
-    found.require_settled()
     objective, swapped = found.objective, list(swaps(found))
     unit = bootstrap.units(points)
     resampled = bootstrap.resample(objective, _rivals(found, swapped), unit, draws, rng)

@@ -3,7 +3,7 @@
 One small fit spends its time in Python, so the Levenberg–Marquardt iterations of a whole batch are taken together.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,25 +19,17 @@ _QUIET_STEPS = 4
 
 @dataclass(frozen=True)
 class Minima:
-    """The positions reached from random starts and their costs, best first, and whether the best one settled."""
+    """The positions reached from random starts and their costs, best first."""
 
     objective: Objective
     weights: Floats
     positions: Floats
     costs: Floats
-    settled: bool
 
     @cached_property
     def residuals(self) -> Floats:
         """log(law / observed) at the best position, at every point."""
         return self.objective.residuals(self.positions[:1])[0][0]
-
-    def require_settled(self) -> None:
-        if not self.settled:
-            name = self.objective.law.name
-            raise NotConverged(
-                f"the fit of the {name} law did not settle; hold a parameter with `fix`, or raise `huber`"
-            )
 
 
 def _expand(objective: Objective, positions: Floats, weights: Floats) -> list[Floats]:
@@ -125,6 +117,13 @@ def search(objective: Objective, weights: Floats, starts: int, rng: np.random.Ge
     if np.isinf(costs).all():
         raise ValueError("with these parameters held the law is zero or overflows; check the values of `fix`")
     order = np.argsort(costs, kind="stable")
-    positions, costs = positions[order], costs[order]
-    positions[:1], costs[:1], settled = descend(objective, positions[:1], weights[None], rtol=1e-8, iterations=5000)
-    return Minima(objective, weights, positions, costs, bool(settled[0]))
+    return Minima(objective, weights, positions[order], costs[order])
+
+
+def settle(found: Minima) -> Minima:
+    """Follow the best minimum to its end. A fit that is only compared with another can do without."""
+    best, cost, settled = descend(found.objective, found.positions[:1], found.weights[None], rtol=1e-8, iterations=5000)
+    if not settled[0]:
+        name = found.objective.law.name
+        raise NotConverged(f"the fit of the {name} law did not settle; hold a parameter with `fix`, or raise `huber`")
+    return replace(found, positions=np.vstack([best, found.positions[1:]]), costs=np.append(cost, found.costs[1:]))

@@ -13,7 +13,7 @@ from numerics.fitting.laws.forms import Law
 from numerics.fitting.points import ONE_PASS, Points
 from numerics.fitting.search.evidence import RESOLUTION, Gain, gain_over
 from numerics.fitting.search.objective import EffectiveObjective, Objective
-from numerics.fitting.search.optimiser import Minima, descend, search
+from numerics.fitting.search.optimiser import Minima, descend, search, settle
 from numerics.validation import Floats, number
 
 _DECISIVE = 20  # the ratio of costs that speaks for the term where nothing else does
@@ -116,14 +116,14 @@ def select(
     elif size > needed:
         rich = search(objective, weights, starts, rng)
         if simpler is None:
-            return rich, []
+            return settle(rich), []
         earned, reason = _weigh(search(simpler, weights, few(starts), rng.spawn(1)[0]), rich)
         if earned:
-            return rich, [f"the overfitting term is kept: {reason}"]
+            return settle(rich), [f"the overfitting term is kept: {reason}"]
         why = f"as {reason}; `overfitting` keeps it all the same"
     if simpler is None or size <= needed:
         raise ValueError(
             f"{size} points are too few for the {len(objective.names)} free parameters of the "
             f"{objective.law.name} law; add runs, or hold parameters with `fix`"
         )
-    return search(simpler, weights, starts, rng), [f"the overfitting term is left out, {why}"]
+    return settle(search(simpler, weights, starts, rng)), [f"the overfitting term is left out, {why}"]

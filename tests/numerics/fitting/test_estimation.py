@@ -54,7 +54,7 @@ def test_the_minimum_is_that_of_scipys_huber_fit(threshold):
 def test_intervals_cover_the_truth_at_about_their_level():
     covered = []
     for seed in range(60):
-        found = nm.fit(make_runs(noise=0.003, seed=seed), draws=60, starts=4, seed=seed).parameters
+        found = nm.fit(make_runs(noise=0.003, seed=seed), draws=60, starts=2, seed=seed).parameters
         covered.append([found[name].low <= value <= found[name].high for name, value in TRUTH.items()])
     assert 0.85 <= np.mean(covered) <= 0.95
     assert np.mean(covered, axis=0).min() >= 0.8
@@ -155,7 +155,7 @@ def test_one_run_gets_intervals_and_a_warning():
 
 @pytest.mark.parametrize("steps", [np.geomspace(100, 3e4, 8), np.arange(100, 30_000, 200)], ids=["few", "many"])
 def test_the_ensemble_law_has_a_beta_for_each_strategy_and_one_floor(steps):
-    fit = nm.fit(ensemble_runs(steps=steps), "ensemble", draws=0, starts=4)
+    fit = nm.fit(ensemble_runs(steps=steps), "ensemble", draws=0, starts=2)
     found = [
         fit.parameters[f"{name}[{kind}]"].value for kind in ("init", "init+shuffle") for name in ("c", "p", "beta")
     ]

@@ -22,7 +22,7 @@ from numerics.solving import flow_excess, max_stable_lr, solve
 
 GAIN = 1e-4  # the search ends when it can gain no more than this share of the loss less σ²
 ROUNDING = 1e-10  # of a loss
-MOST_SWEEPS = 8
+MOST_SWEEPS, FEW_STEPS = 8, 200
 # Rates are sought between these multiples of the largest constant rate that is stable under resampling.
 LOWEST_RATE, HIGHEST_RATE = 1e-3, 4.0
 MOST_SHRINKAGE = 30.0
@@ -60,20 +60,26 @@ class Trials:
 
     def score(self, recipe: Recipe) -> float:
         """The logarithm of the test loss less σ², or inf if the run is unstable."""
-        if recipe.lr * recipe.weight_decay >= 4:  # the decay alone overshoots, at any momentum
-            return math.inf
         if recipe not in self.scores:
-            try:
-                curve = solve(self.model, self.sgd_for(recipe), self.examples // recipe.batch, rtol=self.rtol)
-                self.scores[recipe] = self.score_of(curve)
-            except Diverged:
-                self.scores[recipe] = math.inf
-            except NotConverged:
-                # The solver gives up near the edge of stability. Anywhere else, the failure is the caller's to see.
-                if math.log(recipe.lr) < self._rate_range(recipe.batch)[1] - math.log(2 * HIGHEST_RATE):
-                    raise
-                self.scores[recipe] = math.inf
+            curve = self._solved(recipe)
+            self.scores[recipe] = math.inf if curve is None else self.score_of(curve)
         return self.scores[recipe]
+
+    def _solved(self, recipe: Recipe) -> Curve | None:
+        if recipe.lr * recipe.weight_decay >= 4:  # the decay alone overshoots, at any momentum
+            return None
+        steps = self.examples // recipe.batch
+        hot = math.log(recipe.lr) > self._safe_rate(recipe.batch)
+        # Left to itself, the solver would follow an exploding loss step by step, which takes minutes.
+        direct = hot and steps > FEW_STEPS and (self.sgd.order != "fixed" or self.examples <= self.model.data)
+        try:
+            return solve(self.model, self.sgd_for(recipe), steps, rtol=self.rtol, method="gram" if direct else "auto")
+        except Diverged:
+            return None
+        except NotConverged:
+            if hot:  # the solver gives up at the edge of stability
+                return None
+            raise
 
     def score_of(self, curve: Curve) -> float:
         loss = curve.test(self.ensemble)[0]
@@ -115,8 +121,7 @@ class Trials:
         recipe = Recipe(float(np.max(self.sgd.lr)), batch, self.sgd.weight_decay)
         if "lr" not in self.chosen:
             return self._in_valley(recipe, 0.0)
-        low, high = self._rate_range(batch)
-        safe = high - math.log(2 * HIGHEST_RATE)
+        (low, high), safe = self._rate_range(batch), self._safe_rate(batch)
         offset = 0.0 if near is None else self._offset(near)
         if near is None:
             time, decay = self._as_flow(replace(recipe, lr=1.0))
@@ -156,6 +161,10 @@ class Trials:
             lowest = LOWEST_RATE * limit * (1 - momentum) / (self.examples // batch)
             self.ranges[batch] = math.log(lowest), math.log(HIGHEST_RATE * limit)
         return self.ranges[batch]
+
+    def _safe_rate(self, batch: int) -> float:
+        """The logarithm of half the largest stable rate."""
+        return self._rate_range(batch)[1] - math.log(2 * HIGHEST_RATE)
 
     def _as_flow(self, recipe: Recipe) -> tuple[float, float]:
         """The time u and the weight decay γ of the gradient flow that the run tends to at small rates."""

@@ -96,10 +96,28 @@ def _align_gammas(expr: sp.Expr) -> sp.Expr:
     return expr.xreplace(aligned)
 
 
+def _primitive_bases(expr: sp.Expr) -> sp.Expr:
+    """Write (x/2 − 1/2)^b as (x − 1)^b/2^b."""
+    powers = [item for item in expr.atoms(sp.Pow) if item.base.is_Add and not item.exp.is_Integer]
+    split = {item: item.base.primitive() for item in powers}
+    return expr.xreplace(
+        {
+            item: raised(sp.Integer(size.p), item.exp) * raised(sp.Integer(size.q), -item.exp) * rest**item.exp
+            for item, (size, rest) in split.items()
+            if size != 1
+        }
+    )
+
+
 @lru_cache(maxsize=4096)
 def _exponent_parts(exponent: sp.Expr) -> dict[sp.Expr, sp.Rational]:
+    """The independent parts of an exponent, with their sizes: b²/(b − 1) is b + 1 + 1/(b − 1)."""
+    top, bottom = sp.fraction(exponent := rational(exponent))
+    if bottom.is_Add and exponent.is_rational_function() and not exponent.atoms(sp.Function, sp.NumberSymbol):
+        whole, rest = sp.div(top, bottom, *sorted(exponent.free_symbols, key=str), domain=sp.QQ)
+        exponent = whole + rest / bottom
     parts = {}
-    for part, size in sp.expand(rational(exponent)).as_coefficients_dict().items():
+    for part, size in sp.expand(exponent).as_coefficients_dict().items():
         unit = abs(size) if _is_long(size) else sp.S.One
         parts[part * unit] = size / unit
     return parts
@@ -117,7 +135,7 @@ class _Fraction:
 
     def __init__(self, expr: sp.Expr) -> None:
         self.roots: dict[tuple[sp.Expr, sp.Expr], int] = defaultdict(lambda: 1)
-        expr = _align_gammas(expr)
+        expr = _primitive_bases(_align_gammas(expr))
         self._survey(expr)
         keys = sorted(self.roots, key=sp.default_sort_key)
         self.field = _field(max(len(keys), 1))

@@ -1,48 +1,74 @@
 """`solve_implicit`: the expansion of a scale that an equation defines."""
 
-from typing import Any
+from dataclasses import replace
 
 import sympy as sp
 
 from asymptotics.engine import parsing
-from asymptotics.engine.algebra import summands
-from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.deadline import bounded
 from asymptotics.engine.evaluation.evaluator import Root
-from asymptotics.engine.regimes.branching import answer, in_every_regime, read_given, read_limit, read_terms
+from asymptotics.engine.parsing import Condition, Conditions, Formula, Name
+from asymptotics.engine.regimes.branching import Answer, in_every_regime, read_given, read_limit, read_terms
+from asymptotics.engine.regimes.merging import Case
 from asymptotics.engine.regimes.regions import Region, allowed
+from asymptotics.engine.results.problem import Problem
 from asymptotics.engine.results.result import Result
-from asymptotics.engine.roots.dominant import Implicit
-from asymptotics.engine.series import Limit, Series
-from asymptotics.engine.sums.expander import SumExpander
+from asymptotics.engine.roots.dominant import Wave
+from asymptotics.engine.roots.finite import PositiveRoot
+from asymptotics.engine.roots.solving import root_series, scaled_root, without_poles
+from asymptotics.engine.series import Limit
+from asymptotics.engine.sums.expander import written
+
+__all__ = ["named_roots", "root_series", "solve_implicit"]
+_SWING = sp.Dummy(real=True)
 
 
-def _without_poles(residual: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
-    """A root may approach a pole, where no balance of powers would find it."""
-    for power in residual.xreplace(dict.fromkeys(residual.atoms(sp.Sum), sp.Dummy())).atoms(sp.Pow):
-        signs = {term.could_extract_minus_sign() for term in sp.Add.make_args(power.base)}
-        if power.base.has(unknown) and len(signs) > 1 and power.exp.is_Integer and power.exp < 0:
-            residual = sp.Add(*(term / power for term in summands(residual, {unknown})))
-    return residual
+def _answer(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Answer:
+    value, remainder = written(scaled_root(residual, unknown, limit, region, terms), limit)
+    waves = value.atoms(Wave)
+    calm = dict.fromkeys(waves, sp.S.Zero)
+    swings = [
+        sp.Abs(value.xreplace({wave: _SWING}).diff(_SWING).subs(_SWING, 0).xreplace(calm)) * wave.args[0]
+        for wave in waves
+    ]
+    return value.xreplace(calm), remainder.xreplace(calm) + sp.Add(*swings)
 
 
-def root_series(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Series:
-    problem = Implicit(region.resolve(residual), unknown, limit, region)
-    balance = problem.only_balance()
-    if balance.heading == 0:
-        roots = problem.finite_roots(balance.equation)
-        if len(roots) != 1:
-            raise Unsupported(f"{unknown} tends to a root of {balance.equation} = 0, which has no single closed form")
-        balance = problem.at_root(balance, roots[0])
-    return SumExpander(limit, region, terms).deepen(lambda deeper: problem.solve(balance, deeper))
+def named_roots(cases: tuple[Case, ...], stem: sp.Symbol, taken: set[sp.Symbol]) -> tuple[tuple[Case, ...], list[Root]]:
+    """Call the constants with no closed form x_0, x_1, …, and define them."""
+    roots = dict.fromkeys(
+        root for case in cases for root in sorted(sp.Tuple(case.value, case.details).atoms(PositiveRoot), key=str)
+    )
+    names = (
+        name for place in range(len(roots) + len(taken)) if (name := parsing.symbol(f"{stem}_{place}")) not in taken
+    )
+    named = dict(zip(roots, names, strict=False))
+    renamed = (replace(case, value=case.value.xreplace(named), details=case.details.xreplace(named)) for case in cases)
+    return tuple(renamed), [root.definition(name) for root, name in named.items()]
 
 
+def _solve(residual: sp.Expr, unknown: sp.Symbol, *, limit: Limit, terms: int, given: tuple[Condition, ...]) -> Result:
+    cleared = without_poles(residual, unknown)
+    cases = in_every_regime(lambda region: _answer(cleared, unknown, limit, region, terms), allowed(given))
+    cases, constants = named_roots(cases, unknown, residual.free_symbols)
+    where, problem = (Root(unknown, cleared), *constants), Problem(_solve, (residual, unknown), terms)
+    return Result(cases, given, unknown, limit, where, unknown, problem=problem)
+
+
+@bounded("ask for fewer terms, or give values or conditions")
 def solve_implicit(
-    equation: Any, unknown: Any, *, large: Any = None, small: Any = None, terms: int = 2, given: Any = None
+    equation: Formula | sp.Eq,
+    unknown: Name,
+    *,
+    large: Name | None = None,
+    small: Name | None = None,
+    terms: int = 2,
+    given: Conditions = None,
 ) -> Result:
     """Expand the positive root `unknown` of an equation, found by dominant balance, to `terms` powers.
 
-    Each term of the equation is a function of the large or small variable times a function of the unknown, which
-    may be a sum over modes, written sum(term, k).
+    The equation may hold sums, integrals, logarithms and exponentials. Where the corrections fall only as powers of a
+    logarithm, `terms` counts those. A constant with no closed form gets a name, and an entry in `definitions`.
 
     >>> solve_implicit("P = sum(1/(1 + k^2/x), k)", "x", large="P", terms=3).expr.factor()
     (2*P + 1)**2/pi**2
@@ -51,10 +77,6 @@ def solve_implicit(
     limit, terms = read_limit(large, small), read_terms(terms)
     if sought == limit.variable or not {sought, limit.variable} <= residual.free_symbols:
         raise ValueError(f"the equation must hold two distinct symbols, {sought} and {limit.variable}; check the names")
-    residual = _without_poles(residual, sought)
-    conditions = read_given(given, (sought, limit.variable))
-    cases = in_every_regime(
-        lambda region: answer(limit, root_series(residual, sought, limit, region, terms)), allowed(conditions)
-    )
-    own = parsing.own_symbols(equation, unknown, large, small)
-    return Result(cases, conditions, sought, limit, (Root(sought, residual),), sought, own_symbols=own)
+    conditions = read_given(given, (sought, limit.variable), equation)
+    result = _solve(residual, sought, limit=limit, terms=terms, given=conditions)
+    return replace(result, own_symbols=parsing.own_symbols(equation, unknown, large, small))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self
 
@@ -31,21 +31,25 @@ CONSTANT = Order(sp.S.Zero)
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """Series arithmetic within one region, keeping `keep` terms of every intermediate result."""
+    """Series arithmetic within one region, keeping `keep` terms of every intermediate result.
+
+    A `sharp` remainder is the first term that is left out. It costs the regimes of one more order.
+    """
 
     limit: Limit
     region: Region
     keep: int
+    sharp: bool = field(default=True, kw_only=True, compare=False)
 
     def deepen(self, compute: Callable[[Self], Series]) -> Series:
         """`keep` terms of what `compute` gives, with a sharp remainder, however many cancel on the way."""
-        previous = None
-        for depth in range(self.keep + 1, 2 * self.keep + SPARE_TERMS):
+        previous, wanted = None, self.keep + 1 if self.sharp else self.keep
+        for depth in range(wanted, 2 * self.keep + SPARE_TERMS):
             try:
                 series = compute(replace(self, keep=depth))
             except Cancelled:
                 continue
-            if len(series.terms) > self.keep or series.finished or (series.terms and series == previous):
+            if len(series.terms) >= wanted or series.finished or (series.terms and series == previous):
                 return series.first(self.keep)
             previous = series
         return compute(replace(self, keep=2 * self.keep + SPARE_TERMS)).first(self.keep)

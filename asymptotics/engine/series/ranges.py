@@ -12,7 +12,8 @@ from asymptotics.engine.series.formulas import Expander
 from asymptotics.engine.series.terms import Limit
 
 MAX_DERIVATIVES = 2
-_RUNNING = [sp.Dummy(name, positive=True) for name in "xyzvwtqjlm"]
+# Constants bind variables of their own, which no substitution for a running one can reach.
+_RUNNING, _BOUND = ([sp.Dummy(name, positive=True) for name in "xyzvwtqjlm"] for _ in range(2))
 _POSITIVE = (sp.exp, sp.cosh, sp.erfc)
 _SIGN_OF_ARGUMENT = (sp.tanh, sp.atan, sp.sinh, sp.asinh, sp.erf)
 _POSITIVE_WITH_ARGUMENT = (sp.gamma, sp.besselk, sp.besseli, sp.expint, sp.uppergamma, sp.lowergamma)
@@ -22,10 +23,20 @@ class ChangesSign(Unsupported):
     """A formula is not shown to keep one sign over a range."""
 
 
-def fresh(*exprs: sp.Basic) -> sp.Symbol:
-    """A variable whose name the formulas do not use. It is the same at every call, so that equal integrals cancel."""
-    taken = {item.name for expr in exprs for item in expr.atoms(sp.Symbol)}
-    return next((item for item in _RUNNING if item.name not in taken), sp.Dummy(positive=True))
+def fresh(expr: sp.Basic) -> sp.Symbol:
+    """A running variable that `expr` does not use. It is the same at every call, so that the caches serve."""
+    return _unused(_RUNNING, expr.atoms(sp.Symbol))
+
+
+def bound(expr: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, sp.Symbol]:
+    """`expr` in a variable for a constant to bind, and that variable. Equal integrals get the same one, and cancel."""
+    name = _unused(_BOUND, expr.atoms(sp.Symbol) - {variable})
+    return expr.xreplace({variable: name}), name
+
+
+def _unused(family: list[sp.Symbol], used: set[sp.Symbol]) -> sp.Symbol:
+    taken = {item.name for item in used}
+    return next((item for item in family if item.name not in taken), sp.Dummy(positive=True))
 
 
 @dataclass(frozen=True)
@@ -91,10 +102,10 @@ def _factor_sign(along: Along, part: sp.Expr, derivatives: int) -> int:
 
     if along.variable not in part.free_symbols or part.is_positive:
         return sign(part)
-    if along.ends[0] == along.ends[1]:
-        return along.ends[0].sign(part, along.variable, along.outer)
     if part.has(LOG) and part.is_polynomial(LOG):
         return sign(sp.LC(part, LOG))
+    if along.ends[0] == along.ends[1]:
+        return along.ends[0].sign(part, along.variable, along.outer)
     if part.is_Mul:
         return int(sp.Mul(*map(sign, part.args)))
     if isinstance(part, _POSITIVE) or (part.is_Pow and sign(part.base) > 0):

@@ -24,15 +24,19 @@ _LOG_X = sp.Dummy("log", positive=True)
 _UNIT = SeriesTerm(sp.S.Zero, sp.S.One)
 
 
-class LogarithmicScale(Unsupported):
-    """An exponential in the variable meets a power of X, so the formula changes where the variable is about log X."""
-
-
 class Stage(NamedTuple):
     """The variable is X^scale times a number between two ends."""
 
     scale: sp.Expr
     ends: tuple[End, End] = (ORIGIN, INFINITY)
+
+
+class LogarithmicScale(Unsupported):
+    """An exponential in the variable meets a power of X, about log X above (`heading` 1) or below (−1) a stage."""
+
+    def __init__(self, limit: Limit, stage: Stage, heading: int) -> None:
+        super().__init__(f"an exponential meets a power of {limit.variable}, at a scale that is not itself a power")
+        self.stage, self.heading = stage, heading
 
 
 class Growth(NamedTuple):
@@ -116,7 +120,7 @@ class Sweep:
     @lru_cache(maxsize=4096)  # noqa: B019 (a sweep is a few formulas)
     def crossings(self, stage: Stage, end: End) -> list[sp.Expr]:
         """The powers of X, on the way from a stage towards an end, at which one term overtakes another."""
-        found = (self._crossing(larger, smaller, end) for larger, smaller in self.contests(stage))
+        found = (self._crossing(larger, smaller, stage, end) for larger, smaller in self.contests(stage))
         return [gap for gap in found if gap is not None]
 
     @lru_cache(maxsize=4096)  # noqa: B019
@@ -157,15 +161,13 @@ class Sweep:
         series, exponent = near.leading(moved)
         return Growth(series.size[0] if series.size else Order(-sp.oo), exponent)
 
-    def _crossing(self, larger: SeriesTerm, smaller: SeriesTerm, end: End) -> sp.Expr | None:
+    def _crossing(self, larger: SeriesTerm, smaller: SeriesTerm, stage: Stage, end: End) -> sp.Expr | None:
         held, rival = self.growth(larger.coefficient, end), self.growth(smaller.coefficient, end)
         if rival.size.power == -sp.oo:
             return None
         contest = 1 if held.size.power == -sp.oo else self.outer.compare(rival.exponent, held.exponent)
         if contest > 0:
-            raise LogarithmicScale(
-                f"an exponential meets a power of {self.outer.limit.variable}, at a scale that is not itself a power"
-            )
+            raise LogarithmicScale(self.outer.limit, stage, -end.inward)
         gain = rival.size.power - held.size.power
         if contest < 0 or self.outer.region.sign(gain) <= 0:
             return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial, rational
+from asymptotics.engine.algebra import monomial, rational, summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import LOG, Region
 
@@ -139,7 +139,13 @@ class Limit:
         return term.coefficient.xreplace({LOG: self.direction * sp.log(self.variable)}) * self.power(term.power)
 
     def expr(self, series: Series) -> sp.Expr:
-        return sp.Add(*map(self.term, series.terms))
+        """A series in 1/log X is written out term by term, and a polynomial in log X as one coefficient."""
+        terms = [
+            SeriesTerm(power, part)
+            for power, whole in series.terms
+            for part in (summands(whole, {LOG}) if whole.has(sp.log(LOG)) else [whole])
+        ]
+        return sp.Add(*map(self.term, terms))
 
     def bound(self, orders: Iterable[Order]) -> sp.Expr:
         log = sp.log(self.variable**self.direction)

@@ -31,7 +31,7 @@ def expansion(
     expr: sp.Expr, limit: Limit, region: Region, terms: int, known: Known | None = None
 ) -> tuple[sp.Expr, sp.Expr]:
     """The first `terms` terms of a formula, and the order of the rest. An exponential factor multiplies both."""
-    expander = SumExpander(limit, region, terms)
+    expander = SumExpander(limit, region, terms, sharp=not expr.has(Quantity))
     expr = settled(expr, [limit.variable, *(known or ())], expander)
     expr = _constants_summed(expr, expander, known or {})
     scaled = expander.deepen_scaled(lambda deeper: deeper.scaled(expr, known or {}))

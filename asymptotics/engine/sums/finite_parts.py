@@ -14,7 +14,7 @@ from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.series import Expander
 from asymptotics.engine.series.functions import log_zeta
-from asymptotics.engine.series.ranges import INFINITY, ORIGIN, Along, End
+from asymptotics.engine.series.ranges import INFINITY, ORIGIN, Along, End, bound
 from asymptotics.engine.series.terms import ZERO
 from asymptotics.engine.sums.laurent import derivative
 from asymptotics.engine.sums.mellin import Kernel, S
@@ -111,6 +111,10 @@ class FiniteParts:
     def formula(self, terms: list[tuple[sp.Expr, int, sp.Expr]]) -> sp.Expr:
         return sp.Add(*(size * self.variable**power * sp.log(self.variable) ** logs for power, logs, size in terms))
 
+    def unevaluated(self, kind: type[sp.Expr], function: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+        function, name = bound(function, self.variable)
+        return kind(function, (name, low, high))
+
     def pieces(self, function: sp.Expr) -> list[Piece]:
         """`function` as pieces with known transforms, or Untabled."""
         splitter = Splitter(self.variable, self.outer.limit.variable, self.region)
@@ -175,7 +179,7 @@ class FiniteParts:
         if len(open_ends) == 2 and any(power == -1 for power, _, _ in terms):  # 1/t has no integral at either end
             return self._subtracted(function, low, sp.S.One) + self._subtracted(function, sp.S.One, high)
         taken = sp.Add(*(size * self._of_power(power, logs, low, high) for power, logs, size in terms))
-        return taken + sp.Integral(function - self.formula(terms), (self.variable, low, high))
+        return taken + self.unevaluated(sp.Integral, function - self.formula(terms), low, high)
 
     def _primitive(self, function: sp.Expr) -> sp.Expr | None:
         """Of a rational function with numbers for coefficients, if logarithms and arctangents give it."""
@@ -203,14 +207,14 @@ class FiniteParts:
     def sum(self, function: sp.Expr, start: sp.Expr, stop: sp.Expr) -> sp.Expr:
         weight, function = sp.factor_terms(self._bracketed(function)).as_independent(self.variable, as_Add=False)
         if stop != sp.oo:
-            return weight * (sp.Sum(function, (self.variable, start, stop)) if function != 1 else stop - start + 1)
+            return weight * (self.unevaluated(sp.Sum, function, start, stop) if function != 1 else stop - start + 1)
         tail = self.divergent(function, INFINITY)  # this also pins the poles of the zeta functions below
         simple = sp.apart(function, self.variable) if function.is_rational_function() else function
         closed = [self._closed_sum(term, start) for term in summands(simple, {self.variable})]
         if None not in closed:
             return weight * sp.Add(*closed)
         taken = sp.Add(*(size * log_zeta(-power, logs, start) for power, logs, size in tail))
-        return weight * (taken + sp.Sum(function - self.formula(tail), (self.variable, start, stop)))
+        return weight * (taken + self.unevaluated(sp.Sum, function - self.formula(tail), start, stop))
 
     def _closed_sum(self, term: sp.Expr, start: sp.Expr) -> sp.Expr | None:
         k = self.variable
@@ -224,7 +228,7 @@ class FiniteParts:
             self.region.sign(power + 1)
             return weight * self.region.power(slope, power) * log_zeta(-power, 0, normal(base.subs(k, start) / slope))
         rate = normal(sp.Add(*(factor.exp for factor in sp.Mul.make_args(rest) if isinstance(factor, sp.exp))) / k)
-        found = monomial(rest.replace(sp.exp, lambda _: 1), k) if logs == 0 and not rate.has(k) else None
+        found = monomial(rest.replace(sp.exp, lambda _: sp.S.One), k) if logs == 0 and not rate.has(k) else None
         plain = all(isinstance(item, sp.exp) or monomial(item, k) for item in sp.Mul.make_args(rest))
         if plain and found and found[1].is_Integer and found[1] >= 0:
             return weight * geometric_sum(rate, int(found[1]), start)

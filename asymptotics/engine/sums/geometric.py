@@ -62,7 +62,7 @@ class Geometric(Matching):
         closed = [(found[1], int(logs), found[0]) for rest, logs in powers if (found := monomial(rest, y))]
         taken = closed if len(closed) == len(terms) else self.parts.divergent(function, INFINITY)
         rest = normal(y * (function - self.parts.formula(taken))).subs(y, sp.exp(y))
-        total = sp.Sum(rest, (y, start, sp.oo)) if rest != 0 else 0
+        total = self.parts.unevaluated(sp.Sum, rest, start, sp.oo) if rest != 0 else 0
         return total + sp.Add(*(size * geometric_sum(power + 1, logs, start) for power, logs, size in taken))
 
     def _wave(self, piece: Piece, stage: Stage) -> sp.Expr:

@@ -178,7 +178,8 @@ class Total:
         if any(isinstance(part, sp.Sum | sp.Integral) for part in parts_along(self.function, self.index)):
             raise Unsupported("a sum or an integral inside another is expanded only if it is free of the outer index")
         leads = {name: expander.limit.term(series.lead) for name, series in self.known.items() if series.terms}
-        require_convergence(self.expr.xreplace(leads), expander)
+        own = {self.index: fresh(self.expr)} if self.index.is_Dummy else {}
+        require_convergence(self.expr.xreplace(own).xreplace(leads), expander)
         try:
             series = self._matched()
         except (Layer, ChangesSign) as obstacle:

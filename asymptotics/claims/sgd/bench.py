@@ -32,7 +32,7 @@ LARGE_RATE = "the law is for a small rate, and drops terms of the order of eta"
 
 
 @dataclass(frozen=True)
-class Run:
+class Pace:
     """A rate and a batch, as the solver takes them."""
 
     lr: float
@@ -60,10 +60,10 @@ class Bench:
             raise ValueError(f"the process has the parameter {missing[0]}; give it a value")
         return float(found[0]), float(found[1]), float(found[2])
 
-    def sgd(self, run: Run) -> nm.SGD:
+    def sgd(self, run: Pace) -> nm.SGD:
         return nm.SGD(run.lr, run.batch, weight_decay=self._reading[1], order="resample")
 
-    def sizes(self, run: Run) -> dict[str, float]:
+    def sizes(self, run: Pace) -> dict[str, float]:
         """The run's rate and batch, as the process calls them."""
         speed, _, noise = self._reading
         return {"eta": run.lr / speed, "B": float(run.batch * noise)}
@@ -78,10 +78,10 @@ class Bench:
 
     @cache  # noqa: B019 (benches are few, and kept anyway)
     def limit(self, batch: int = 1) -> float:
-        return nm.max_stable_lr(self.one_pass(), self.sgd(Run(1.0, batch)))
+        return nm.max_stable_lr(self.one_pass(), self.sgd(Pace(1.0, batch)))
 
     @cached_property
-    def given(self) -> Run | None:
+    def given(self) -> Pace | None:
         """The user's own rate and batch, if there is either."""
         values, (speed, _, noise) = self.lab.values, self._reading
         if not {"eta", "B"} & set(values):
@@ -89,18 +89,18 @@ class Bench:
         batch = values.get("B", noise) / noise
         if batch < 1 or not float(batch).is_integer():
             raise ValueError(f"B stands for a batch of {batch:g} examples, which must be a whole number")
-        run = Run(speed * values["eta"] if "eta" in values else SMALL_RATE * self.unit, int(batch))
+        run = Pace(speed * values["eta"] if "eta" in values else SMALL_RATE * self.unit, int(batch))
         if not 0 < run.lr < (limit := self.limit(run.batch)):
             raise ValueError(f"SGD is stable at this batch for eta between 0 and {limit / speed:.4g}")
         return run
 
     @property
-    def small(self) -> Run:
-        return self.given or Run(SMALL_RATE * self.unit)
+    def small(self) -> Pace:
+        return self.given or Pace(SMALL_RATE * self.unit)
 
     @property
-    def hot(self) -> Run:
-        return self.given or Run(0.7 * self.limit())
+    def hot(self) -> Pace:
+        return self.given or Pace(0.7 * self.limit())
 
     @cached_property
     def audible(self) -> float:
@@ -116,10 +116,10 @@ class Bench:
         """That noise, as the process calls it."""
         return self.audible / self.lab.twin.noise_scale
 
-    def caveat(self, run: Run) -> str:
+    def caveat(self, run: Pace) -> str:
         return LARGE_RATE if run.lr > 1.01 * SMALL_RATE * self.unit else ""
 
-    def curve(self, model: nm.Model, run: Run, steps: ArrayLike, rtol: float = 1e-5) -> Curve:
+    def curve(self, model: nm.Model, run: Pace, steps: ArrayLike, rtol: float = 1e-5) -> Curve:
         return nm.solve(model, self.sgd(run), steps, rtol=rtol)
 
     @cache  # noqa: B019
@@ -128,7 +128,7 @@ class Bench:
         gain = nm.responses(self.lab.square(size), nm.GradientFlow(), VANISHING_FREQUENCY).K
         return float(np.real(gain).item())
 
-    def largest_size(self, run: Run, lateness: float) -> float:
+    def largest_size(self, run: Pace, lateness: float) -> float:
         """The largest P, among the powers of 2, at which the run can reach `lateness` times r²."""
         sizes = (2.0**power for power in range(30, 3, -1))
         return next((size for size in sizes if lateness * self.onset(size) < run.lr * LAST_STEP), 8.0)

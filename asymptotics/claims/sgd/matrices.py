@@ -31,7 +31,7 @@ _DEFINING = ("H", "mode-responses", "M", "C1", "C2", "C3", "C1-cross", "C2-cross
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class ShortRun:
     """One short run in a fixed order, and the equations that are said to hold for it. `values` has eta and the like."""
 
     results: Derivation
@@ -65,36 +65,36 @@ class Comparison:
 
     def residual(self, id: str) -> float:
         """The largest relative gap between the two sides of a step's equations, or of those that depend on it."""
-        return _Series(self).residual(id) if id.startswith("series") else self._matrices.residual(id)
+        return _InSeries(self).residual(id) if id.startswith("series") else self._matrices.residual(id)
 
     @cached_property
-    def _matrices(self) -> "_Matrices":
-        return _Matrices(self)
+    def _matrices(self) -> "_InMatrices":
+        return _InMatrices(self)
 
 
 def _gap(found: Any, known: Any) -> float:
     return float(np.max(np.abs(found - known)) / np.max(np.abs(known)))
 
 
-class _Matrices:
-    def __init__(self, comparison: Comparison) -> None:
-        self.comparison, solved, size = comparison, comparison.solved, STEPS + 1
-        place = np.arange(size) % comparison.period
+class _InMatrices:
+    def __init__(self, short: ShortRun) -> None:
+        self.short, solved, size = short, short.solved, STEPS + 1
+        place = np.arange(size) % short.period
         self.identity, self.same_batch = np.eye(size), np.equal.outer(place, place)
-        theta, run = np.tri(size, k=-1), comparison.run
+        theta, run = np.tri(size, k=-1), short.run
         # The solver counts weight decay as part of Θ, and the derivation as part of H.
         decay = np.linalg.inv(self.identity + run.lr * run.weight_decay * theta)
         self.theirs = {
             "R1": solved.R1,
             "R3": solved.R3,
-            "H": np.array([solved.H(value) @ decay for value in comparison.numbers["lambda"].ravel()]),
+            "H": np.array([solved.H(value) @ decay for value in short.numbers["lambda"].ravel()]),
             "C0": solved.C0(),
             "C0_cross": solved.C0(np.inf),
             "C0_ensemble": solved.C0(MEMBERS),
         }
         self.known = {"Theta": theta, "one": np.ones((size, 1)), **self.theirs}
         for id in _DEFINING:
-            for name, side in comparison.sides(id).items():
+            for name, side in short.sides(id).items():
                 if name.name not in self.known:
                     self._define(name, side)
 
@@ -106,12 +106,12 @@ class _Matrices:
 
     def value(self, expr: sp.Expr) -> Any:
         if expr.is_commutative:
-            return self.comparison.number(expr) * self.identity
+            return self.short.number(expr) * self.identity
         if expr.is_Symbol:
             return self.known[expr.name]
         if expr.is_Mul:
             numbers, matrices = expr.args_cnc()
-            return self.comparison.number(sp.Mul(*numbers)) * reduce(np.matmul, map(self.value, matrices))
+            return self.short.number(sp.Mul(*numbers)) * reduce(np.matmul, map(self.value, matrices))
         if expr.is_Pow:
             return np.linalg.matrix_power(self.value(expr.base), int(expr.exp))
         if expr.is_Add:
@@ -124,9 +124,9 @@ class _Matrices:
         return operations[expr.func](self.value(expr.args[0]))
 
     def residual(self, id: str) -> float:
-        sides = {name.name: side for name, side in self.comparison.sides(id).items()}
+        sides = {name.name: side for name, side in self.short.sides(id).items()}
         if id == "C1":  # its diagonal is the loss on the batch
-            return _gap(self.known["C1"].diagonal(), self.comparison.solved.curve.minibatch())
+            return _gap(self.known["C1"].diagonal(), self.short.solved.curve.minibatch())
         if id == "theorem-1":
             return max(self._theorem(sides), *(_gap(self.value(sides[x]), self.theirs[x]) for x in ("R1", "R3")))
         gaps = [_gap(self.value(side), self.theirs[name]) for name, side in sides.items() if name in self.theirs]
@@ -134,7 +134,7 @@ class _Matrices:
 
     def _theorem(self, sides: Mapping[str, sp.Expr]) -> float:
         """The covariance that the theorem gives the error, from those of its two noises, against the solver's C₀."""
-        numbers, size = self.comparison.numbers, len(self.identity)
+        numbers, size = self.short.numbers, len(self.identity)
         variances = {
             "u4": self.known["C3"] / numbers["N"],
             "u2": numbers["lambda"] * self.same_batch * self.known["C1"] / numbers["B"],
@@ -153,12 +153,12 @@ class _Matrices:
         return _gap((numbers["lambda"] * total).sum(axis=0), self.theirs["C0"])
 
 
-class _Series:
+class _InSeries:
     """Each series at the points zω^j and z'ω^-j, with ω a root of unity, so that 𝒟 is a mean over j."""
 
-    def __init__(self, comparison: Comparison) -> None:
-        self.comparison, solved = comparison, comparison.solved
-        turns = np.exp(2j * np.pi * np.arange(comparison.period) / comparison.period)
+    def __init__(self, short: ShortRun) -> None:
+        self.short, solved = short, short.solved
+        turns = np.exp(2j * np.pi * np.arange(short.period) / short.period)
         self.points = {"": POINTS[0] * turns, "_prime": POINTS[1] / turns}
         self.known: dict[str, Any] = {}
         for mark, z in self.points.items():
@@ -166,7 +166,7 @@ class _Series:
                 f"z{mark}": z,
                 **{x + mark: self._powers(mark) @ getattr(solved, x)[:, 0] for x in ("R1", "R3")},
             }
-            for name, side in comparison.sides("series-responses").items():
+            for name, side in short.sides("series-responses").items():
                 if name.name not in ("R1", "R3"):
                     self.known[name.name + mark] = self.value(side, mark)
         self._define("series-sums")
@@ -175,14 +175,14 @@ class _Series:
         return self.points[mark][:, None] ** np.arange(STEPS + 1)
 
     def _define(self, id: str) -> None:
-        for name, side in self.comparison.sides(id).items():
+        for name, side in self.short.sides(id).items():
             self.known[name.name] = self.value(side)
 
     def value(self, expr: sp.Expr, mark: str = "") -> Any:
         if expr.is_Symbol and expr.name + mark in self.known:
             return self.known[expr.name + mark]
         if expr.is_Atom:
-            return self.comparison.number(expr)
+            return self.short.number(expr)
         parts = [self.value(item, mark) for item in expr.args]
         operations: dict[type, Callable[..., Any]] = {
             sp.Add: lambda *terms: sum(terms),
@@ -195,15 +195,15 @@ class _Series:
 
     def residual(self, id: str) -> float:
         if id == "series-responses":
-            sides = self.comparison.sides(id).items()
+            sides = self.short.sides(id).items()
             return max(_gap(self.value(side), self.known[x.name]) for x, side in sides if x.name in ("R1", "R3"))
         self._define(id)
-        losses = self.comparison.solved.C0(np.inf if id.endswith("cross") else 1) + self.comparison.model.noise_std**2
+        losses = self.short.solved.C0(np.inf if id.endswith("cross") else 1) + self.short.model.noise_std**2
         return _gap(self.known["X"], np.sum(self._powers("") @ losses * self._powers("_prime"), axis=1))
 
 
 @lru_cache(maxsize=4)
-def _comparison(lab: Lab) -> Comparison:
+def _short_run(lab: Lab) -> ShortRun:
     process, paper = lab.process, sgd(order="fixed")
     assert isinstance(process, FixedOrder) and isinstance(paper, FixedOrder)
     same = (process.sides, process.covariances, process.flow.shared) == (
@@ -219,11 +219,11 @@ def _comparison(lab: Lab) -> Comparison:
     batch = count("B", lab.values.get("B", BATCH))
     model = nm.Model(spectrum, WIDTH, batch * STEPS_PER_EPOCH, lab.noise_std)
     run = nm.SGD(lab.values.get("eta", 0.3 / eigenvalues[0]), batch)
-    return Comparison(derive(paper, noise_std=lab.noise_std), model, run)
+    return ShortRun(derive(paper, noise_std=lab.noise_std), model, run)
 
 
 def holds(id: str, lab: Lab) -> Witness:
-    comparison = _comparison(lab)
-    residual = comparison.residual(id)
-    sizes = {"modes": MODES, "N": WIDTH, "B": comparison.run.batch, "T": STEPS_PER_EPOCH, "steps": STEPS}
+    short = _short_run(lab)
+    residual = short.residual(id)
+    sizes = {"modes": MODES, "N": WIDTH, "B": short.run.batch, "T": STEPS_PER_EPOCH, "steps": STEPS}
     return Witness(METHOD, residual < TOLERANCE, 0.0, sizes | {"residual": residual})

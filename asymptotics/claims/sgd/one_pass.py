@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import numerics as nm
-from asymptotics.claims.sgd.bench import METHOD, Bench, Run, at_zero_rate, bench_of, ladder, last_crossing
+from asymptotics.claims.sgd.bench import METHOD, Bench, Pace, at_zero_rate, bench_of, ladder, last_crossing
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.claims.witnesses.witness import Witness, slope
 from numerics.problem.sgd import LAST_STEP
@@ -23,7 +23,7 @@ NEIGHBOURS = (5, 6)  # two choices in this ratio tie when the best choice lies m
 WIDEST_RANGE = 1e5  # of rates or batches: past it, the loss is σ² to within the solver's error
 
 
-def final_loss(bench: Bench, model: nm.Model, run: Run) -> tuple[float, float]:
+def final_loss(bench: Bench, model: nm.Model, run: Pace) -> tuple[float, float]:
     """The loss of one pass at its end, by Aitken's extrapolation of a power law, with its error."""
     losses = bench.curve(model, run, np.geomspace(1e9, 1e15, 4)).test()
     changes = np.diff(losses)
@@ -33,7 +33,7 @@ def final_loss(bench: Bench, model: nm.Model, run: Run) -> tuple[float, float]:
     return float(later), float(abs(later - earlier))
 
 
-def feedback(bench: Bench, run: Run) -> tuple[float, float]:
+def feedback(bench: Bench, run: Pace) -> tuple[float, float]:
     """The share of the final loss that is not the labels' own noise, with its error."""
     loss, error = final_loss(bench, bench.one_pass(noise_std=LOUD), run)
     return 1 - LOUD**2 / loss, error / loss
@@ -52,7 +52,7 @@ def step_feedback(lab: Lab) -> Witness:
 def threshold(lab: Lab) -> Witness:
     """The final loss diverges where its share from SGD, which goes as one over the batch, reaches one."""
     bench = bench_of(lab)
-    runs = [Run(share * bench.limit()) for share in (0.1, 0.2, 0.4)]
+    runs = [Pace(share * bench.limit()) for share in (0.1, 0.2, 0.4)]
     shares, errors = np.transpose([feedback(bench, run) for run in runs])
     rates = np.array([bench.sizes(run)["eta"] for run in runs])
     critical = rates / shares
@@ -63,14 +63,14 @@ def threshold(lab: Lab) -> Witness:
 def floor(lab: Lab) -> Witness:
     """Batches of 1 to 3 at one ratio of rate to batch, carried on to the small rate of the law."""
     bench = bench_of(lab)
-    runs = [Run(batch * bench.limit() / 4, batch) for batch in (1, 2, 3)]
+    runs = [Pace(batch * bench.limit() / 4, batch) for batch in (1, 2, 3)]
     losses, errors = np.transpose([final_loss(bench, bench.one_pass(), run) for run in runs])
     value, uncertainty = at_zero_rate(np.array([run.lr for run in runs]), losses)
     return _value(value, uncertainty, float(errors.max()), bench.sizes(runs[0]))
 
 
 @lru_cache(maxsize=8)
-def _tail(bench: Bench, run: Run) -> Witness:
+def _tail(bench: Bench, run: Pace) -> Witness:
     steps = np.round(np.geomspace(100 * bench.unit / run.lr, LAST_STEP / 2, 14))
     return slope(METHOD, "s", steps, bench.curve(bench.one_pass(noise_std=0), run, steps).test(), **bench.sizes(run))
 
@@ -115,7 +115,7 @@ def least_loss(lab: Lab) -> Witness:
     return slope(METHOD, "C", compute, losses, **bench.sizes(bench.small))
 
 
-def _ties(bench: Bench, pair: Callable[[int], list[Run]]) -> tuple[Floats, list[list[Run]]]:
+def _ties(bench: Bench, pair: Callable[[int], list[Pace]]) -> tuple[Floats, list[list[Pace]]]:
     """The examples at which the two runs of a pair tie. `pair(n)` has 1/n of the noise of `pair(1)`."""
     model = bench.one_pass(noise_std=bench.audible)
 
@@ -140,14 +140,14 @@ def _ties(bench: Bench, pair: Callable[[int], list[Run]]) -> tuple[Floats, list[
     return np.array([step * pair(coldness)[0].batch for coldness, step in steps.items()]), list(map(pair, steps))
 
 
-def _midway(bench: Bench, pairs: list[list[Run]], name: str) -> list[float]:
+def _midway(bench: Bench, pairs: list[list[Pace]], name: str) -> list[float]:
     return [math.sqrt(math.prod(bench.sizes(run)[name] for run in pair)) for pair in pairs]
 
 
 def best_rate(lab: Lab) -> Witness:
     bench = bench_of(lab)
     batch, lr = bench.small.batch, 0.02 * bench.limit()
-    examples, pairs = _ties(bench, lambda coldness: [Run(lr * share / coldness, batch) for share in NEIGHBOURS])
+    examples, pairs = _ties(bench, lambda coldness: [Pace(lr * share / coldness, batch) for share in NEIGHBOURS])
     return slope(
         METHOD, "s", examples / batch, _midway(bench, pairs, "eta"), B=bench.sizes(bench.small)["B"], sigma=bench.sigma
     )
@@ -156,7 +156,7 @@ def best_rate(lab: Lab) -> Witness:
 def best_batch(lab: Lab) -> Witness:
     bench = bench_of(lab)
     lr = bench.small.lr
-    examples, pairs = _ties(bench, lambda coldness: [Run(lr, batch * coldness) for batch in NEIGHBOURS])
-    sizes = bench.sizes(Run(lr))
+    examples, pairs = _ties(bench, lambda coldness: [Pace(lr, batch * coldness) for batch in NEIGHBOURS])
+    sizes = bench.sizes(Pace(lr))
     found = slope(METHOD, "D", sizes["B"] * examples, _midway(bench, pairs, "B"), eta=sizes["eta"], sigma=bench.sigma)
     return replace(found, caveat=bench.caveat(bench.small))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from asymptotics.claims.sgd.bench import METHOD, Bench, Run, bench_of, ladder, smooth
+from asymptotics.claims.sgd.bench import METHOD, Bench, Pace, bench_of, ladder, smooth
 from asymptotics.claims.sgd.one_pass import LOUD, feedback
 from asymptotics.claims.witnesses.curves import TOO_QUIET
 from asymptotics.claims.witnesses.lab import Lab, each
@@ -40,11 +40,11 @@ def _turning_point(bench: Bench) -> tuple[float, float, float]:
 
     What the repeats add is linear in SGD's gain ρ/(1 − ρ), so two runs locate its zero. Two times give the error.
     """
-    runs = [Run(share * bench.limit()) for share in (0.2, 0.6)]
+    runs = [Pace(share * bench.limit()) for share in (0.2, 0.6)]
     size = bench.largest_size(runs[0], 1)
     times = np.array([bench.onset(max(size / share, 2)) for share in (1e3, 1e4)])
 
-    def added(run: Run) -> np.ndarray:
+    def added(run: Pace) -> np.ndarray:
         steps = np.maximum(np.round(times / run.lr), 1)
         repeated, fresh = (
             bench.curve(bench.lab.model(math.inf, data, LOUD), run, steps).test() for data in (size, math.inf)
@@ -63,14 +63,14 @@ def stop_threshold(lab: Lab) -> Witness:
     return Witness(METHOD, value, uncertainty, {})
 
 
-def _unless_too_quiet(bench: Bench, run: Run) -> str:
+def _unless_too_quiet(bench: Bench, run: Pace) -> str:
     """With any label noise the limit of large P is the noisy one, but smaller sizes may show the other."""
     size = bench.largest_size(run, SETTLED)
     bias = bench.curve(bench.one_pass(noise_std=0), run, round(bench.onset(size) / run.lr)).test()[0]
     return TOO_QUIET if bias > 0.02 * bench.audible**2 else ""
 
 
-def _unless_overtaken(bench: Bench, run: Run, stop: float) -> str:
+def _unless_overtaken(bench: Bench, run: Pace, stop: float) -> str:
     """The bias falls and the noise builds up. The slower of the two sets a cold stop, once it is the larger."""
     steps = np.array([round(3 * stop), round(6 * stop), 1e11, 1e13, 1e15])
     bias, noise = (bench.curve(bench.one_pass(noise_std=level), run, steps, rtol=1e-6).test() for level in (0, LOUD))
@@ -93,10 +93,10 @@ def last_minimum(curve: Curve) -> float:
     return math.exp(min(turns, key=lambda turn: abs(turn - near)) if lowest[-1] else near)
 
 
-def stop_run(bench: Bench, hot: bool) -> Run:
+def stop_run(bench: Bench, hot: bool) -> Pace:
     """A run well to one side of the measured threshold."""
     critical = _turning_point(bench)[2]
-    return Run(min(2 * critical, 0.95 * bench.limit()) if hot else critical / 2)
+    return Pace(min(2 * critical, 0.95 * bench.limit()) if hot else critical / 2)
 
 
 def stop_in_data(hot: bool, lab: Lab) -> Witness:

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 import numerics as nm
-from asymptotics.claims.sgd.bench import Bench, Run, bench_of, ladder
+from asymptotics.claims.sgd.bench import Bench, Pace, bench_of, ladder
 from asymptotics.claims.witnesses.lab import Lab
 from asymptotics.claims.witnesses.witness import Witness
 from numerics.results.curve import Curve
@@ -31,7 +31,7 @@ class Trial:
     """One setting, which is both simulated and solved."""
 
     model: nm.Model
-    run: Run
+    run: Pace
     steps: tuple[float, ...]
     train: bool = False
 
@@ -77,8 +77,8 @@ def _doubling(first: float, count: int) -> Floats:
     return first * np.exp2(np.arange(count))
 
 
-def _run(bench: Bench, share: float = 0.5, batch: int = BATCH) -> Run:
-    return Run(share * bench.limit(batch), batch)
+def _run(bench: Bench, share: float = 0.5, batch: int = BATCH) -> Pace:
+    return Pace(share * bench.limit(batch), batch)
 
 
 def _settled(bench: Bench) -> Trial:
@@ -130,7 +130,7 @@ def best_rate(lab: Lab) -> Witness:
     return _compared(bench, trials, lambda means: _best(np.array([run.lr for run in runs]), np.array(means)), steps)
 
 
-def _affordable(bench: Bench, run: Run, lateness: float) -> float:
+def _affordable(bench: Bench, run: Pace, lateness: float) -> float:
     """The largest P whose `lateness` times r² is within the simulator's steps."""
     sizes = (size for size in (128.0, 96.0, 64.0, 48.0) if lateness * bench.onset(size) < MOST_STEPS * run.lr)
     return next(sizes, 32.0)

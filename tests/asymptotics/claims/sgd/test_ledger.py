@@ -9,7 +9,7 @@ import asymptotics as asy
 from asymptotics.claims.sgd.catalogue import RESAMPLED
 from asymptotics.claims.verdicts import judge
 
-TASKS = [tuple(map(float, task.split(","))) for task in os.environ.get("SGD_TASKS", "5,1.5,0").split()]
+TASKS = [tuple(map(float, task.split(","))) for task in os.environ.get("SGD_TASKS", "2.8,1.5,0").split()]
 
 
 @pytest.fixture(scope="module", params=TASKS, ids=str)

@@ -4,7 +4,7 @@ import pytest
 import asymptotics as asy
 import numerics as nm
 from asymptotics.claims.sgd.catalogue import FIXED_ORDER
-from asymptotics.claims.sgd.matrices import TOLERANCE, Comparison
+from asymptotics.claims.sgd.matrices import TOLERANCE, ShortRun
 
 PROCESS = asy.sgd(order="fixed")
 MODEL = nm.Model(nm.Spectrum(np.arange(1.0, 6) ** -1.2, np.linspace(1, 2, 5)), 7, 8, 0.4)
@@ -12,8 +12,8 @@ IDS = {item.id for item in FIXED_ORDER}
 
 
 def failing(process, run, **values):
-    comparison = Comparison(asy.derive(process, noise_std=0.4), MODEL, run, values)
-    return {id for id in IDS if comparison.residual(id) > TOLERANCE}
+    short = ShortRun(asy.derive(process, noise_std=0.4), MODEL, run, values)
+    return {id for id in IDS if short.residual(id) > TOLERANCE}
 
 
 def test_the_ledger_confirms_every_equation():

@@ -51,9 +51,13 @@ def read_twin(process: Process, point: Point) -> Twin:
         raise Unsupported(f"the label noise has the variance {closure.floor}; write it as a multiple of sigma^2")
     effective = {P: data * P, N: width * N, sigma: sp.sqrt(noise) * sigma}
     sharing = next((shared for shared in (True, False) if _is_model(closure, effective, shared)), None)
+    damped = _damped(process, values)
+    decay = damped.damping
+    others = {name: value for name, value in values.items() if name != decay}
     twin = Twin(
         propagator=None if closure.propagator == 1 / p else numerical(closure.propagator),
-        ridge=_ridge(process, values),
+        ridge=_function(decay or sp.Dummy(), damped.ridge.xreplace(others)),
+        decay=decay.name if decay else "",
         eigenvalue=_function(k, closure.process.eigenvalue),
         width_share=float(width),
         data_share=float(data),
@@ -82,13 +86,10 @@ def _is_model(closure: Closure, effective: dict[sp.Symbol, sp.Expr], shared_nois
     return all(same(closure.loss(cross), model.loss(cross).xreplace(effective)) for cross in (False, True))
 
 
-def _ridge(process: Process, values: dict[sp.Symbol, sp.Expr]) -> Callable[[float], float]:
-    """1/Θ(0) as a function of the process's own damping or, if it has none, of the weight decay."""
+def _damped(process: Process, values: dict[sp.Symbol, sp.Expr]) -> Closure:
+    """With the process's own damping or, if it has none, with weight decay."""
     closure = Closure(process, sigma)
-    if closure.ridge == 0:
-        closure = Closure(with_weight_decay(process), sigma)
-    decay = closure.damping or sp.Dummy()
-    return _function(decay, closure.ridge.xreplace({name: x for name, x in values.items() if name != decay}))
+    return closure if closure.ridge != 0 else Closure(with_weight_decay(process, set(values)), sigma)
 
 
 def _inversion(closure: Closure, data: sp.Expr, width: sp.Expr, noise: sp.Expr) -> ClosureInversion:

@@ -63,6 +63,16 @@ def _rounded(value: float, share: float) -> Estimate:
     return value, share * value
 
 
+def _plateau(lab: Lab, at: Given) -> Estimate:
+    decay = at[lab.twin.decay] if lab.twin.decay else 1.0
+    return _rounded(lab.final(lab.square(at["P"]), 1, decay), FINAL_ERROR)
+
+
+def _growth_end(lab: Lab, at: Given) -> Estimate:
+    """The width is rounded, and with it the distance δ from the threshold."""
+    return _rounded(end_of_growth(lab, at["P"], at["delta"]), 1e-6 + 1e-15 / at["delta"] / lab.twin.order)
+
+
 REFERENCES: Mapping[str, Callable[[Lab, Given], Estimate]] = {
     "early-law": _early,
     "noise-law": _fitted_noise,
@@ -73,7 +83,8 @@ REFERENCES: Mapping[str, Callable[[Lab, Given], Estimate]] = {
     "final-cross": _final((0, 1, 0)),
     "final-train": _final((0, 0, 1)),
     "final-gap": _final((1, 0, -1)),
-    "growth-end": lambda lab, at: _rounded(end_of_growth(lab, at["P"], at["delta"]), 1e-6),
+    "plateau": _plateau,
+    "growth-end": _growth_end,
     "stop-law": lambda lab, at: _rounded(lab.stop(lab.square(at["P"]), at["E"]), 1e-6),
 }
 _WITHOUT_NOISE = ("early-law", "noise-law")
@@ -84,5 +95,5 @@ def solver_reference(process: Process, id: str, known: Mapping[str, float], valu
     at, flow = Given({**known, **values}), flow_of(process)
     used = {item.name for item in symbols_of(flow)}
     a, b = (at[name] if name in used else 2.0 for name in "ab")
-    own = {item.name: at[item.name] for item in parameters(flow)}
+    own = {item.name: known.get(item.name) or at[item.name] for item in parameters(flow)}
     return REFERENCES[id](Subject(process, a, b, 0.0 if id in _WITHOUT_NOISE else at["sigma"], own).lab, at)

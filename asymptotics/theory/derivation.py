@@ -178,11 +178,11 @@ def derive(
     flow, own = flow_of(process), read_values(process, values)
     given = {symbols.a: a, symbols.b: b}
     point = {name: _number(name.name, value) for name, value in given.items() if value is not None}
-    # The user's values go into the equations, but for the weight decay, in which some laws are expansions.
+    # The user's values go into the equations, but for the damping, in which some laws are expansions.
     written = {name: own[name] for name in parameters(flow) & set(own) if name != _damping(flow)}
-    point |= {name: value for name, value in own.items() if name not in written}
     process = _with_flow(process, with_values(flow, written))
     _require_finite_sums(flow_of(process), point)
+    point |= own
     level = None if noise_std is None else _number("noise_std", noise_std, 0)
     noise = sp.Symbol("sigma", nonnegative=True) if level is None else symbols.sigma if level else sp.S.Zero
     setting = _setting(process, noise, tuple(point.items()))

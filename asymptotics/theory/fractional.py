@@ -18,7 +18,8 @@ from asymptotics.engine.parsing import symbol
 from asymptotics.engine.series import Expander, Order, Series, SeriesTerm
 from asymptotics.theory.symbols import p, p_prime
 
-GROWTH, TRAIN, DECAY = map(symbol, ["I_growth", "I_train", "I_decay"])
+GROWTH, TRAIN, DECAY, NOISE = map(symbol, ["I_growth", "I_train", "I_decay", "I_noise"])
+_Q = symbol("q_tail")
 _Y = sp.Symbol("y", real=True)
 
 
@@ -61,13 +62,14 @@ def late_integrals(order: sp.Expr) -> tuple[LineIntegral, ...]:
     )
 
 
-def decay_integral(order: sp.Expr, q: sp.Expr) -> LineIntegral:
+def early_integral(name: sp.Symbol, order: sp.Expr, q: sp.Expr) -> tuple[Definition, ...]:
     """∫ x^(q−1) E_α(−x)² dx for 0 < q < 2, and the same of (1 − E_α(−x))² for −2 < q < 0, by Parseval's formula.
 
     E_α is Mittag-Leffler's function, and E_α(−x) the share of a mode that is left at x = λu^α.
     """
-    s = q / 2 + sp.I * _Y
-    return LineIntegral(DECAY, sp.pi / _squared_modulus(sp.sin(sp.pi * s, evaluate=False) * sp.gamma(1 - order * s)))
+    sine = sp.sin(sp.pi * _Q / 2) ** 2 + sp.sinh(sp.pi * _Y) ** 2
+    integrand = sp.pi / (sine * _squared_modulus(sp.gamma(1 - order * _Q / 2 + sp.I * order * _Y)))
+    return LineIntegral(name, integrand), Definition(_Q, q)
 
 
 def at_late_time(transform: Series, order: sp.Expr, expander: Expander) -> Series:

@@ -2,11 +2,12 @@
 
 import sympy as sp
 
+from asymptotics.engine.parsing import symbol
 from asymptotics.engine.results.result import Result
-from asymptotics.theory.symbols import C0, PRIMED, R1, R3, H, R, lam, w
+from asymptotics.theory.symbols import C0, C1, C2, C3, PRIMED, R1, R3, H, R, lam, w
 
 # Earlier steps are the equations of these, the process gives λ and w, and a prime means "at the second frequency".
-_KNOWN = {C0, H, R, R1, R3, lam, w, *PRIMED.values()}
+_KNOWN = {C0, C1, C2, C3, H, R, symbol("R'"), R1, R3, lam, w, *PRIMED.values()}
 
 
 class Glossary:

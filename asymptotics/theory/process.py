@@ -139,12 +139,12 @@ def with_values(process: Process, values: Mapping[sp.Symbol, sp.Expr]) -> Proces
     )
 
 
-def with_weight_decay(process: Process) -> Process:
+def with_weight_decay(process: Process, taken: set[sp.Symbol]) -> Process:
     """Decay pulls the trained weights to zero, and so v0 back to its starting value, as the gradient's force acts.
 
-    It is called γ, unless the user has a γ.
+    It is called γ, unless that symbol is `taken`.
     """
-    decay = "gamma_wd" if parsing.symbol("gamma") in parameters(process) else "gamma"
+    decay = "gamma_wd" if parsing.symbol("gamma") in taken else "gamma"
     left, right = process.equations[0].args
     sign = "+" if (right - left).diff(v4).is_positive else "-"
     pulled = sp.Eq(left, right + _formula(f"{sign}{decay}*(v0 - w)"), evaluate=False)

@@ -1,6 +1,6 @@
 """The limit P → ∞ at fixed x = u^α/r², in which the closure needs no sum and is inverted numerically."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -71,12 +71,25 @@ def _roots(setting: Setting, ratio: sp.Expr) -> tuple[Root, ...]:
     return root, root.substituted(PRIMED)
 
 
+@dataclass(frozen=True)
+class InverseOfStep(Inverse):
+    """An inverse that is shown by the name of its transform, which the step before has written out."""
+
+    name: sp.Expr = sp.S.Zero
+
+    @property
+    def equation(self) -> sp.Basic:
+        return sp.Eq(self.symbol, sp.Function("InverseLaplace")(self.name), evaluate=False)
+
+
 def in_scaled_time(setting: Setting, transform: Result, lhs: sp.Symbol) -> Result:
     """Give each regime's inverse a name, which `evaluate` works out at x."""
     forms = dict.fromkeys(case.value for case in transform.cases)
     names = {form: symbol(f"{lhs}_{place}") for place, form in enumerate(forms, start=1)}
     carried = sp.Tuple((kappa,), (primed(kappa),))
     time = x ** (1 / setting.threshold.order)
-    inverses = [Inverse(name, form, sp.Tuple(p, p_prime), time, carried) for form, name in names.items()]
+    inverses = [
+        InverseOfStep(name, form, sp.Tuple(p, p_prime), time, carried, transform.lhs) for form, name in names.items()
+    ]
     cases = tuple(Case(case.region, names[case.value]) for case in transform.cases)
     return replace(transform, cases=cases, lhs=lhs, where=(*inverses, *transform.where))

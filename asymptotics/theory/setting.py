@@ -95,12 +95,20 @@ class Setting:
         return found
 
     def _labelled(self, step: Step, result: Result) -> Result:
-        lhs = self.label(result.lhs.name) if isinstance(result.lhs, sp.Symbol) else result.lhs
+        lhs = result.lhs
+        if lhs is not None:
+            names = {lhs} if lhs.is_Symbol else lhs.free_symbols & {symbol("L")}
+            lhs = lhs.xreplace({name: self.label(name.name) for name in names})
         return replace(result, id=step.id, title=self.title(step.id).replace("`", ""), equation=step.equation, lhs=lhs)
+
+    @property
+    def taken(self) -> set[sp.Symbol]:
+        """The user's symbols, with those whose values have gone into the equations."""
+        return parameters(self.process) | set(self.point)
 
     def label(self, name: str) -> sp.Symbol:
         """The symbol that names a result. It gives way to a parameter of the user's."""
-        return symbol(f"{name}_law") if symbol(name) in parameters(self.process) else symbol(name)
+        return symbol(f"{name}_law") if symbol(name) in self.taken else symbol(name)
 
     def title(self, id: str) -> str:
         """A step's title, in the terms of this process."""

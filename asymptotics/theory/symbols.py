@@ -28,7 +28,22 @@ RESERVED = frozenset(
     {item.name for item in (k, r, x, d, K, H, R, E, B, eta, nu, delta, kappa, T1, T2, B0, B2, t1, t2, s1, s2)}
     | {item.name for item in PRIMED.values()}
     | {f"{stem}{order}" for stem in "SUZ" for order in range(1, 7)}
-    | {"S", "calT1", "calB0", "r_decay", "gamma_wd", "I_growth", "I_train", "I_decay", "Phi_1", "Phi_2", "F_1", "F_2"}
+    | {
+        "S",
+        "calT1",
+        "calB0",
+        "r_decay",
+        "gamma_wd",
+        "I_growth",
+        "I_train",
+        "I_decay",
+        "I_noise",
+        "q_tail",
+        "Phi_1",
+        "Phi_2",
+        "F_1",
+        "F_2",
+    }
 )
 
 

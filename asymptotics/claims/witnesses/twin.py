@@ -24,6 +24,7 @@ class Twin:
 
     propagator: Callable[[np.ndarray], np.ndarray] | None = None  # Θ(p), if it is not 1/p
     ridge: Callable[[float], float] = float  # 1/Θ(0) at a given weight decay
+    decay: str = "gamma"  # its name, or "" if the process fixes its value
     eigenvalue: Callable[[np.ndarray], np.ndarray] | None = None  # λ_k, if it is not a pure power
     width_share: float = 1.0  # the effective N and P, over the process's own
     data_share: float = 1.0

@@ -25,7 +25,12 @@ def crossover_transform(setting: Setting) -> Result:
     )
 
 
-@STEPS.add("crossover", "the crossover function, in `L - L_cross` = `Phi (S + {noise})` with x = `{clock}/r^2`", "(29)")
+@STEPS.add(
+    "crossover",
+    "the crossover function, in `L - L_cross` = `Phi (S + {noise})` with x = `{clock}/r^2`; "
+    "in each regime it is the inverse of `Phihat` in both frequencies, at equal times",
+    "(29)",
+)
 def crossover(setting: Setting) -> Result:
     return in_scaled_time(setting, setting["crossover-transform"], symbol("Phi"))
 

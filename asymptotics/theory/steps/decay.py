@@ -28,7 +28,7 @@ def _damped(setting: Setting) -> Setting:
     """The user's own damping if the process has one, else weight decay."""
     critical(setting)
     if not setting.threshold.damped:
-        return replace(unfiltered(setting), process=with_weight_decay(setting.process))
+        return replace(unfiltered(setting), process=with_weight_decay(setting.process, setting.taken))
     # The target may pass through a filter here, and then has to settle too.
     require_decay(
         sp.factor(setting.closure.loss(False).xreplace(dict.fromkeys((t1, t2), sp.S.Zero))), [p, p_prime], EVERYWHERE

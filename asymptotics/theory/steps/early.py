@@ -14,7 +14,7 @@ from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Order
 from asymptotics.engine.sums.expander import expansion
 from asymptotics.theory.closure import WEIGHTS, over_modes
-from asymptotics.theory.fractional import DECAY, decay_integral
+from asymptotics.theory.fractional import DECAY, NOISE, early_integral
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.stability import at_low_frequency
 from asymptotics.theory.steps.guards import undamped, unfiltered
@@ -84,8 +84,8 @@ def _fractional(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
     (power, constant), errors = series.lead, series.errors
     q = _mellin_power(summand, tail)
     if region.sign(q - 2) < 0:
-        amplitude = tail.target.coefficient if summand.has(w) else 1
-        constant = amplitude * tail.eigenvalue.coefficient**-q * DECAY / tail.decay
+        amplitude = tail.target.coefficient * DECAY if summand.has(w) else NOISE
+        constant = amplitude * tail.eigenvalue.coefficient**-q / tail.decay
     else:
         if constant.has(LOG):
             constant, errors = constant.diff(LOG) * order * sp.log(u), (Order(power),)
@@ -101,10 +101,10 @@ def _definitions(setting: Setting, summand: sp.Expr, law: Result) -> tuple[Defin
     spectral, used = setting.spectral, set().union(*(case.value.free_symbols for case in law.cases))
     heads = [item for item in spectral.definitions if item.symbol in used]
     found = [Definition(item.symbol, spectral.explicit(item.expr)) for item in heads]
-    if DECAY in used:
-        regions = [case.region for case in law.cases if case.value.has(DECAY)]
+    for name in used & {DECAY, NOISE}:
+        regions = [case.region for case in law.cases if case.value.has(name)]
         q = spectral.shared(lambda tail: _mellin_power(summand, tail), regions)
-        found.append(decay_integral(setting.threshold.order, q))
+        found += early_integral(name, setting.threshold.order, q)
     return tuple(found)
 
 

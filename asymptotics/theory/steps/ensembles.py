@@ -113,7 +113,8 @@ def ensemble_transform(setting: Setting) -> Result:
 
 @STEPS.add(
     "ensemble-stopped",
-    "its inverse at x = `{clock}/r^2`. With early stopping, its minimum is set against that of one model at `E nu`",
+    "its inverse in both frequencies, at x = `{clock}/r^2`. "
+    "With early stopping, its minimum is set against that of one model at `E nu`",
 )
 def ensemble_curve(setting: Setting) -> Result:
     return in_scaled_time(setting, setting["ensemble-transform"], symbol("F"))

@@ -13,13 +13,14 @@ from asymptotics.engine.regimes.regions import EVERYWHERE, Region
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.tidying import tidy
+from asymptotics.theory.closure import WEIGHTS, over_modes
 from asymptotics.theory.fractional import at_late_time
 from asymptotics.theory.setting import Setting, Steps
 from asymptotics.theory.spectral import SOURCES, TRACES, on_diagonal
 from asymptotics.theory.steps.early import LATE, LOSS, at_large
 from asymptotics.theory.steps.guards import growing
 from asymptotics.theory.steps.threshold import two_frequency
-from asymptotics.theory.symbols import B0, B2, R1, R3, T1, T2, E, N, P, p, p_prime, primed, r, s1, s2, t1, t2, u
+from asymptotics.theory.symbols import R1, R3, E, K, K_prime, N, P, R, lam, p, p_prime, r, t1, t2, u
 from asymptotics.theory.threshold import ORDERS, capacity_of
 
 STEPS = Steps()
@@ -28,9 +29,11 @@ CROSS_LOSS, TRAIN_LOSS = symbol("L_cross"), symbol("L_train")
 
 def _transform(cross: bool, setting: Setting) -> Result:
     closure = growing(setting).closure
-    bare = closure.stiffness[0] * primed(closure.stiffness[0])
-    sums = {t1: T1 * bare, t2: T2 * bare, s1: B0 * bare, s2: B2 * bare / (R1 * primed(R1))}
-    exact = closure.loss(cross).xreplace(sums | {N: setting.threshold.width}) / (p * p_prime)
+    # The response equation eliminates t₂, so that what cancels as R → 0 cancels in the algebra and not in the digits.
+    fitted = setting.threshold.capacity * (1 - R)
+    exact = normal(closure.loss(cross).xreplace({t2: (fitted / K - t1) / K_prime, N: setting.threshold.width}))
+    sums = {name: over_modes(weight / ((1 + lam * K) * (1 + lam * K_prime))) for name, weight in WEIGHTS.items()}
+    exact = exact.xreplace(sums | {R: sp.sqrt(K / closure.propagator)}) / (p * p_prime)
     series = setting.threshold.transform(closure.loss(cross)).first(2 if cross else 1)
     return two_frequency(setting, symbol("Lhat_cross" if cross else "Lhat"), series, exact)
 

@@ -188,4 +188,5 @@ def stop_constant(setting: Setting) -> Result:
         series = Expander(limit, region, 1).power(setting.in_data(ratio, region), power)
         return (limit.expr(series) * E**power,)
 
-    return setting.result(compute, lhs=symbol("u_star"), limit=limit, where=setting.where(), leading=True)
+    law = setting["stop-law"]
+    return setting.result(compute, lhs=law.lhs, limit=limit, where=law.where, leading=True, reference=law.expr)

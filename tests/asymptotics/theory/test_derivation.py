@@ -85,7 +85,9 @@ def test_label_noise_enters_c1(general):
     ("id", "values"),
     [
         *((id, {"P": 50, "p": 0.01}) for id in ("R", "det-G-diagonal", "T2", "det-G-reduced")),
-        *((id, {"P": 50}) for id in ("response", "det-G-low", "growth-law", "floor-law", "plateau-law", "divergence")),
+        *((id, {"P": 50}) for id in ("growth-law", "floor-law", "divergence")),
+        *((id, {"P": 50, "p": [1e-6, 1e-12]}) for id in ("response", "det-G-low")),
+        ("plateau-law", {"P": 50, "gamma": [1e-6, 1e-12]}),
         *((id, {}) for id in ("r", "early-law", "noise-law", "growth-amplitude", "width-limit")),
     ],
 )

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from numerics.dmft.compression import top_eigenvalue
 from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable
@@ -22,6 +23,7 @@ from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, steps_per_epoch
 from numerics.results.curve import Curve
 
 METHODS = ("auto", "gram", "circle", "contour", "march", "dense")
+HOPELESS = 1e4
 
 
 def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: str) -> Curve:
@@ -29,6 +31,11 @@ def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: st
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)} for SGD; got {method!r}")
     course, tolerance = course_for(model, sgd, int(steps.max()), rtol), Tolerance.of(model, rtol)
+    if course.schedule.peak_rate * (top_eigenvalue(model.spectrum) + sgd.weight_decay) > HOPELESS:
+        raise Diverged(
+            f"lr = {course.rate:g} is unstable: one step multiplies the error by over {HOPELESS:g}; lower lr or "
+            "weight_decay, with max_stable_lr as a guide"
+        )
     if method == "auto":
         curve = _automatic(course, steps, tolerance)
     elif method == "gram":

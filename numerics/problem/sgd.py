@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.problem.model import Model
+from numerics.problem.spectra import LARGEST
 from numerics.validation import Floats, count, number, switch, vector
 
 ORDERS = ("fixed", "reshuffle", "resample")
@@ -49,6 +50,8 @@ class SGD:
         for name in ("momentum", "average"):
             if (largest := np.max(getattr(self, name))) >= 1:
                 raise ValueError(f"{name} must be less than 1, got {largest:g}")
+        if self.weight_decay > LARGEST:
+            raise ValueError(f"weight_decay must be at most {LARGEST:g}, got {self.weight_decay:g}")
         if self.order not in ORDERS:
             raise ValueError(f"order must be one of {', '.join(ORDERS)}; got {self.order!r}")
 

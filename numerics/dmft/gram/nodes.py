@@ -33,6 +33,7 @@ class GramNodes:
         # A point much nearer to its own mirror image than to the spectrum would say the same thing twice.
         loop = loop[loop.imag > 0.25 * np.abs(loop - loop.real.clip(0, edge))]
         margin = float(np.abs(loop).min())
+        edge = max(edge, 1e-3 * margin)  # from a far loop, nodes any closer together would look like one
         cosine = (1 - np.cos(np.linspace(0, np.pi, loop.size // 2))) / 2
         candidates = np.concatenate([edge * cosine, margin * np.expm1(cosine * math.log1p(edge / margin))])
         on_spectrum, on_loop = np.ones(candidates.size), np.ones(loop.size)

@@ -12,7 +12,7 @@ import numpy as np
 from numerics.problem.sgd import SGD
 from numerics.validation import Complexes, Floats
 
-LOOP_POINTS = 500
+LOOP_POINTS, MOST_POINTS = 500, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Optimiser:
         if rate >= (limit := self.largest_rate(edge, momentum)):
             rate = 0.99 * limit
         growth = 1 / max(steps, 4)
-        even = np.linspace(0, np.pi, LOOP_POINTS + round(10 / (1 - momentum)))[1:-1]
+        even = np.linspace(0, np.pi, LOOP_POINTS + min(round(10 / (1 - momentum)), MOST_POINTS))[1:-1]
         near_ends = np.geomspace(0.3 * growth, 1, LOOP_POINTS // 5 + round(20 * math.log(1 / growth)))
         angles = np.concatenate(
             [near_ends, even[even > near_ends[0]], np.pi - near_ends[near_ends > 1e-6][::4] * even[0]]

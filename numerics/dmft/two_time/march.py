@@ -78,6 +78,7 @@ def march(model: Model, sgd: SGD, steps: int, tolerance: Tolerance) -> Marched:
         )
     size, whole, model = steps + 1, model, data_in_use(model, sgd)
     theta, order = update_matrix(sgd, size), order_matrices(sgd.order, model.data / sgd.batch, size)
+    require_finite(theta)
     reach = np.abs(theta).sum(axis=1).max() or 1.0
     top_rate = float(np.max(sgd.lr)) or 1.0
     fine = fine_rule(

@@ -22,7 +22,7 @@ def test_a_large_rate_gives_the_true_loss_or_diverged():
 @pytest.mark.parametrize("method", ["march", "dense"])
 def test_a_loss_past_the_range_of_floats_is_diverged(method):
     with pytest.raises(nm.Diverged):
-        nm.solve(SMALL, nm.SGD(1e8, 4, order="reshuffle"), 30, method=method)
+        nm.solve(SMALL, nm.SGD(5e3, 4, order="reshuffle"), 60, method=method)
 
 
 @pytest.mark.parametrize(("momentum", "weight_decay", "batches"), [(0, 0, 1), (0, 0, 4), (0.5, 0.1, 3)])

@@ -62,3 +62,14 @@ def test_an_unstable_rate_is_diverged_however_long_the_panels(data, sgd, schedul
     rate = share * mean_field_limit(model, sgd)
     with pytest.raises(nm.Diverged):
         nm.solve(model, replace(sgd, lr=np.full(100_000, rate) if scheduled else rate), 100_000)
+
+
+@pytest.mark.parametrize("order", ["fixed", "reshuffle", "resample"])
+def test_absurd_rates_end_at_once(order):
+    model = nm.Model(TASK, 64, 64)
+    for lr, decay in ((1e300, 0), (0.1, 1e40)):
+        with pytest.raises(nm.Diverged, match="lower lr"):
+            nm.solve(model, nm.SGD(lr, 8, decay, order=order), 10**5)
+    for lr, decay in ((1e-200, 0), (1e-45, 1e40)):
+        curve = nm.solve(model, nm.SGD(lr, 8, decay, order=order), [0, 10**5])
+        assert curve.test()[1] == pytest.approx(curve.test()[0])

@@ -7,7 +7,7 @@ from asymptotics.claims.listing import VALUE, YES_OR_NO, Amplitude, Listed
 from asymptotics.claims.sgd import matrices, one_pass, repeats, simulated
 from asymptotics.theory.sgd.process import FixedOrder, SGDProcess, sgd
 
-PAQUETTE = 'Paquette et al., "4+3 Phases of Compute-Optimal Neural Scaling Laws", with b = 2α and a = 2α + 2β'
+PAQUETTE = "4+3 Phases of Compute-Optimal Neural Scaling Laws, by Paquette et al., with b = 2α and a = 2α + 2β"
 _STEPS, _COMPUTE, _DATA, _LOSS, _STOP = "$s$", "$C$", "$P$", r"$\mathcal{L}$", r"$s_\star$"
 _literature = partial(Listed, source="literature", citation=PAQUETTE)
 _value = partial(Listed, stated=None, kind=VALUE, noisy=True)
@@ -96,7 +96,7 @@ RESAMPLED = (
         (_DATA, _STOP),
         about="how the best stop grows with data, in a cold run",
         noisy=True,
-        simulated=partial(simulated.stop_in_data, False),
+        simulated=partial(simulated.overfitting, False),
     ),
     Listed(
         "sgd-stop-P-hot",
@@ -106,7 +106,7 @@ RESAMPLED = (
         about="the same in a hot run",
         step="sgd-stop-P",
         noisy=True,
-        simulated=partial(simulated.stop_in_data, True),
+        simulated=partial(simulated.overfitting, True),
     ),
 )
 

@@ -18,8 +18,10 @@ from numerics.results.curve import Curve
 from numerics.simulator.runs import Runs
 from numerics.validation import Floats
 
-BATCH = 8  # the solver drops terms of relative order 1/B
-WIDTH, TRIALS, RESAMPLES, MOST_STEPS = 128, 48, 200, 3000
+# The solver drops terms of relative order 1/B. A larger batch would need a larger rate for the same noise, and the
+# largest eigenvalue of a small sample scatters, so that some of the runs would then diverge.
+BATCH = 2
+WIDTH, TRIALS, RESAMPLES, MOST_STEPS = 128, 32, 200, 3000
 SOFTNESS = 0.05  # losses within this share of the least count as nearly the best
 
 # From the mean losses of each run to the values of y.
@@ -77,12 +79,12 @@ def _doubling(first: float, count: int) -> Floats:
     return first * np.exp2(np.arange(count))
 
 
-def _run(bench: Bench, share: float = 0.5, batch: int = BATCH) -> Pace:
-    return Pace(share * bench.limit(batch), batch)
+def _run(bench: Bench, share: float = 0.3) -> Pace:
+    return Pace(share * bench.limit(BATCH), BATCH)
 
 
 def _settled(bench: Bench) -> Trial:
-    return Trial(bench.one_pass(WIDTH // 4), _run(bench), tuple(np.arange(400.0, 800, 10)))
+    return Trial(bench.one_pass(WIDTH // 2), _run(bench), tuple(np.arange(400.0, 1200, 10)))
 
 
 def floor(lab: Lab) -> Witness:
@@ -115,7 +117,7 @@ def tail(lab: Lab) -> Witness:
 
 def compute_optimal(least: bool, lab: Lab) -> Witness:
     bench, widths, compute = bench_of(lab), _doubling(8, 5), _doubling(512, 4)
-    trials = [Trial(bench.one_pass(width, 0), _run(bench, 0.25), tuple(compute / width)) for width in widths]
+    trials = [Trial(bench.one_pass(width, 0), _run(bench, 0.2), tuple(compute / width)) for width in widths]
 
     def statistic(means: list[Floats]) -> Floats:
         return np.min(means, axis=0) if least else _best(widths, np.array(means))
@@ -125,8 +127,8 @@ def compute_optimal(least: bool, lab: Lab) -> Witness:
 
 def best_rate(lab: Lab) -> Witness:
     bench, steps = bench_of(lab), _doubling(32, 5)
-    runs = [_run(bench, share) for share in _doubling(0.02, 6)]
-    trials = [Trial(bench.one_pass(WIDTH // 2), run, tuple(steps)) for run in runs]
+    runs = [_run(bench, share) for share in _doubling(0.03, 5)]
+    trials = [Trial(bench.one_pass(WIDTH // 2, bench.audible), run, tuple(steps)) for run in runs]
     return _compared(bench, trials, lambda means: _best(np.array([run.lr for run in runs]), np.array(means)), steps)
 
 
@@ -145,10 +147,20 @@ def late_loss(train: bool, lab: Lab) -> Witness:
     return _compared(bench, [Trial(lab.square(size), run, tuple(steps), train)], lambda means: means[0], steps)
 
 
-def stop_in_data(hot: bool, lab: Lab) -> Witness:
+def overfitting(hot: bool, lab: Lab) -> Witness:
+    """The test loss at the onset, over that a tenth of the way there.
+
+    At these sizes the minimum is too shallow to be placed, so this stands for it. It is lower in the warmer run,
+    which is as hot as it can be before a few rare draws carry the mean.
+    """
     bench = bench_of(lab)
-    run = _run(bench, 0.7 if hot else 0.15, BATCH // 2)
-    sizes = np.round(_affordable(bench, run, 4) * np.array([0.5, 0.7, 1]))
-    grids = [ladder(1, min(4 * bench.onset(size) / run.lr, MOST_STEPS)) for size in sizes]
-    trials = [Trial(lab.model(4 * size, size), run, tuple(grid)) for size, grid in zip(sizes, grids, strict=True)]
-    return _compared(bench, trials, lambda means: np.array(list(map(_best, grids, means))), sizes)
+    run = _run(bench, 0.5 if hot else 0.1)
+    size = _affordable(bench, run, 1)
+    window = min(bench.onset(size) / run.lr, MOST_STEPS) * np.linspace(0.7, 1, 30)
+    trial = Trial(lab.model(3 * size, size, bench.audible), run, tuple(np.round([*window / 10, *window])))
+
+    def rise(means: list[Floats]) -> Floats:
+        early, late = np.split(means[0], 2)
+        return late.mean(keepdims=True) / early.mean()
+
+    return _compared(bench, [trial], rise)

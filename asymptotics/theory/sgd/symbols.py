@@ -10,6 +10,7 @@ L_train, L_test = symbol("L_train"), symbol("L_test")
 RESERVED = frozenset({"rho", "rho_c", "xi", "z", "C", "D", "L_train", "L_test"})
 NOTATION = flow.NOTATION | {
     "p": "p",
+    "G": "G",
     "khat": r"\hat{k}",
     "rho_step": r"\rho_\eta",
     "xi_Model": r"\xi^{\mathrm{Model}}_k",

@@ -1,5 +1,6 @@
 """`tauberian plan`: the best width, ensemble size, stopping step and weight decay for each budget."""
 
+import math
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -121,17 +122,19 @@ def _with_decays_scaled(result: "Plan", scale: float) -> "Plan":
 
 
 def _print(result: "Plan", title: str, data: float, within: float) -> None:
+    ratio = ["N/P"] if math.isfinite(data) else []
     rows = (
         [
             f"{point.compute:.3g}",
             *(f"{size:.12g}" for size in (point.width, point.ensemble, point.steps)),
-            *(f"{value:.3g}" for value in (point.weight_decay, point.width / data)),
+            f"{point.weight_decay:.3g}",
+            *([f"{point.width / data:.3g}"] if ratio else []),
             f"{point.loss:.6g}",
             ", ".join(point.edges),
         ]
         for point in result.frontier
     )
-    print_table(["compute", "width", "ensemble", "steps", "weight decay", "N/P", "loss", "edge"], rows, title)
+    print_table(["compute", "width", "ensemble", "steps", "weight decay", *ratio, "loss", "edge"], rows, title)
     say(f"\nLowest loss at compute {result.best.compute:.3g}: {_described(result.best)}.")
     say(f"Floor, with unlimited compute: {result.floor:.6g}.")
     if result.enough is None:

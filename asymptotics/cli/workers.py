@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
 GRACE_SECONDS = 0.5
+STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @contextmanager
@@ -22,7 +23,9 @@ def pool(workers: int) -> Iterator[Executor | None]:
     others = set(multiprocessing.active_children())
     executor = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
-        _start(executor, workers)
+        with _signals_deferred():
+            for _ in range(workers):
+                executor.submit(int)  # a process starts for each task that finds none idle
         yield executor
     except BrokenExecutor:
         raise MemoryError("a worker was killed, most likely for lack of memory; use fewer --workers") from None
@@ -39,19 +42,27 @@ def _kill(processes: set[BaseProcess]) -> None:
         process.kill()
 
 
-def _start(executor: Executor, workers: int) -> None:
-    """Ctrl-C reaches every process of the command. The workers are born ignoring it, and the parent ends them."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Ctrl-C reaches every process of the command. One that starts in this block is born deaf to it."""
+    received: list[int] = []
+    handlers = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in STOPS}
+    if os.name == "posix":  # a child inherits the mask, but not the handlers
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
     try:
-        for _ in range(workers):
-            executor.submit(int)  # a process starts for each task that finds none idle
+        yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        if os.name == "posix":
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def _follow_parent() -> None:
     """In a worker: leave signals to the parent, and exit when it does, even if it was killed outright."""
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOPS:
         signal.signal(number, signal.SIG_IGN)
 
     def wait() -> None:

@@ -19,7 +19,8 @@ def frontier(plan: "Plan", ax: "Axes | None" = None) -> "Axes":
         choices(plan, beside)
     compute, losses = zip(*((point.compute, point.loss) for point in plan.frontier), strict=True)
     (line,) = ax.plot(compute, losses, "o-", markersize=3, linewidth=1.4, label="best plan")
-    ax.axhline(plan.floor, label="unlimited compute", **guide(0))
+    if plan.floor > 0:
+        ax.axhline(plan.floor, label="unlimited compute", **guide(0))
     if plan.enough is not None:
         enough = plan.enough
         ax.plot(enough.compute, enough.loss, "s", color=line.get_color(), fillstyle="none", label="more stops paying")

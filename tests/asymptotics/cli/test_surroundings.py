@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from asymptotics.cli.output import print_table
+from asymptotics.cli.workers import pool
 from numerics.io.files import replacing, together
 
 ROOT = Path(__file__).parents[3]
@@ -66,6 +67,23 @@ def test_a_signal_ends_the_workers_with_no_traceback(tmp_path, send, name, after
         _, errors = command.communicate(timeout=30)  # the pipes close only when every worker is gone
     assert command.returncode == status
     assert b"Traceback" not in errors if name == "SIGKILL" else errors == b""
+
+
+def test_a_signal_that_comes_while_the_workers_start_is_not_lost(monkeypatch):
+    submitted = []
+
+    def submit(executor, task):
+        signal.raise_signal(signal.SIGTERM)
+        submitted.append(task)
+
+    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor.submit", submit)
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt), pool(2):
+            pytest.fail("the command went on")
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    assert submitted
 
 
 def test_a_pipe_with_a_windows_code_page_gets_utf_8():

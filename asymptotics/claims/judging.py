@@ -29,6 +29,7 @@ NEAR_BOUNDARY = 0.01
 TOO_NEAR = f"a boundary between regimes is within {NEAR_BOUNDARY}, which is too near to resolve"
 # A claim about noisy labels is judged at this noise in a run that has none.
 SOME_NOISE = 0.5
+LAST_POINTS = 6
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,8 @@ def _over_law(witness: Witness, law: Result, sizes: Sizes, scale: float) -> Witn
     assert law.limit is not None
     names = [item.name for item in (law.limit.variable, *law.limit.along)]
     order = np.argsort(witness.x**law.limit.direction)
+    if names[0] not in ("N", "P"):  # only these limits are slow
+        order = order[-LAST_POINTS:]
     x, y = witness.x[order], witness.y[order]
     ratios = y / (scale * np.array([law.estimate(sizes | dict.fromkeys(names, at)) for at in x]))
     if ratios[-1] < 0:

@@ -77,7 +77,7 @@ def test_growth_in_e_would_notice_a_cross_loss_that_grows(monkeypatch, leak, ver
         curve = solve(lab, model, times)
         sectors = curve.sectors.copy()
         sectors[1] += leak * sectors[0]
-        return replace(curve, sectors=sectors)
+        return replace(curve, _rows=sectors, _all_rows=None)
 
     monkeypatch.setattr(Lab, "curve", leaking)
     assert asy.verify(claims="growth-E")["growth-E"].verdict in verdicts

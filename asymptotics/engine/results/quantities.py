@@ -1,5 +1,7 @@
 """A result as a function of its symbols, so that it can stand in any formula."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 from typing import Any, ClassVar
 
@@ -8,6 +10,7 @@ import sympy as sp
 from asymptotics.engine.errors import Divergent, OutOfTime, Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator, Root, measured
 from asymptotics.engine.evaluation.precision import mp
+from asymptotics.engine.parsing import Condition
 from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.merging import Case
 from asymptotics.engine.regimes.regions import LOG, Region
@@ -134,17 +137,22 @@ class ResultCall(Quantity):
 
 
 def _case_in(source: Statement, values: Values, limit: Limit | None, region: Region) -> Case:
-    """The region branches until it lies in one case."""
+    """The region branches until it lies in one regime. It is not cut where only the remainder changes."""
 
-    def possible(case: Case) -> bool:
-        fixed = ((item.xreplace(values), sign) for item, sign in case.region.decisions)
-        return all(region.known_sign(item) in (None, sign) for item, sign in fixed)
+    def meets(conditions: Iterable[Condition]) -> bool:
+        moved = [(item.xreplace(values), signs) for item, signs in conditions]
+        fixed = [(item, signs) for item, signs in moved if limit is None or not item.has(limit.variable)]
+        if any(region.known_sign(item) not in (None, *signs) for item, signs in fixed):
+            return False
+        return all(eventual_sign(item, limit, region) in signs for item, signs in moved)
 
-    for case in filter(possible, (*source.cases, *source.unsolved)):
-        if all(eventual_sign(item.xreplace(values), limit, region) == sign for item, sign in case.region.decisions):
-            if case.obstacle:
+    if meets(source.given):
+        for union in source._unions:
+            if meets(union.conditions):
+                return replace(union.cases[0], remainder=union.remainder)
+        for case in source.unsolved:
+            if meets(case.region.conditions):
                 raise Unsupported(case.obstacle)
-            return case
     raise Divergent("the conditions of the results leave no values of the parameters in common")
 
 
@@ -154,7 +162,8 @@ def _leads_positive(result: Statement) -> bool:
     if result.limit is None:
         return False
     log = {sp.log(result.limit.variable): result.limit.direction * LOG}
-    leads = ((case.region, ordered_terms(case.value, result.limit, case.region)[0]) for case in result.cases)
+    cases = (union.cases[0] for union in result._unions)
+    leads = ((case.region, ordered_terms(case.value, result.limit, case.region)[0]) for case in cases)
     return all(region.known_sign(lead.xreplace(log)) == 1 for region, lead in leads)
 
 

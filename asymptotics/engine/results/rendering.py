@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, Protocol
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial, rational
+from asymptotics.engine.algebra import monomial, normal, rational, summands
+from asymptotics.engine.evaluation.compiling import OPAQUE
 from asymptotics.engine.parsing import spelled
-from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.results.presenting import (
     NamedConstant,
     exact_decimal,
@@ -23,6 +24,7 @@ from asymptotics.engine.results.presenting import (
 )
 from asymptotics.engine.results.printing import Latex, Text, Words, joined
 from asymptotics.engine.series import Limit
+from asymptotics.engine.series.terms import log_degrees
 from asymptotics.engine.tidying import arranged, tidy
 
 LINE_WIDTH = 190  # characters of LaTeX that fill about one line of a page
@@ -121,7 +123,7 @@ def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple
         return tuple(
             sorted(sp.Add.make_args(value), key=lambda term: (term.could_extract_minus_sign(), sp.count_ops(term)))
         )
-    variable, log = limit.variable, sp.Dummy()
+    variable, log = limit.variable, sp.Dummy(real=True)
     shared = set.intersection(*(set(sp.Mul.make_args(term)) for term in sp.Add.make_args(value)))
     if (outside := sp.Mul(*(item for item in shared if isinstance(item, sp.exp) and item.has(variable)))) != 1:
         inner = sp.Add(*(term / outside for term in sp.Add.make_args(value)))
@@ -138,21 +140,33 @@ def ordered_terms(value: sp.Basic, limit: Limit | None, region: Region) -> tuple
 
     terms = []
     for power in sorted(like, key=cmp_to_key(compare)):
-        total = sp.Add(*like[power])
-        by_log = sp.Poly(total, log).all_coeffs() if total.has(log) and total.is_polynomial(log) else [total]
-        for degree, coefficient in reversed(list(enumerate(reversed(by_log)))):
-            scale = variable ** rational(power) * sp.log(variable) ** degree
-            terms += (
-                [tidy(coefficient, region, power).xreplace({log: sp.log(variable)}) * scale] if coefficient != 0 else []
-            )
-    return tuple(terms)
+        for coefficient, logs in _by_logarithm(sp.Add(*like[power]), log, limit.direction):
+            whole = tidy(coefficient, region, power).xreplace({log: sp.log(variable)})
+            terms.append(whole * (variable ** rational(power) * logs.xreplace({log: sp.log(variable)})))
+    return tuple(terms) or (sp.S.Zero,)
+
+
+def _by_logarithm(total: sp.Expr, log: sp.Symbol, direction: int) -> list[tuple[sp.Expr, sp.Expr]]:
+    """Each function of the logarithm in a coefficient, largest first, after what multiplies it."""
+    if any(power.base.is_Add and power.base.has(log) and not power.exp.is_positive for power in total.atoms(sp.Pow)):
+        return [(total, sp.S.One)]
+    like: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for part in summands(total, {log}):
+        coefficient, logs = part.as_independent(log, as_Add=False)
+        like[logs] += coefficient
+
+    def place(logs: sp.Expr) -> tuple[Any, ...]:
+        degrees = log_degrees(logs.xreplace({log: direction * LOG}))
+        return *(-item if item.is_number else 0 for item in degrees), logs.has(sp.Sum)
+
+    return [(like[logs], logs) for logs in sorted(like, key=place) if normal(like[logs]) != 0]
 
 
 def _sample(term: sp.Expr, limit: Limit) -> sp.Expr:
     values = dict.fromkeys(term.free_symbols, sp.Float(1.5)) | dict.fromkeys(
         (limit.variable, *limit.along), sp.Float(1e6) ** limit.direction
     )
-    return term.xreplace(values).evalf()
+    return term.xreplace(dict.fromkeys(term.atoms(*OPAQUE), sp.S.One)).xreplace(values).evalf()
 
 
 def words(expr: Any) -> str:

@@ -142,6 +142,8 @@ class Result(Statement):
             return plain
         if any(case.value == 0 for case in found.cases):
             return plain
+        if self.cases[0].details:  # where a minimum lies is not carried along
+            return found if sp.Tuple(*values.values()).has(ResultCall) else plain
         new = {name: getattr(found, name) for name in ("cases", "unsolved", "limit", "problem")}
         return replace(plain, origin=None, **new)
 

@@ -63,7 +63,11 @@ class Statement:
     @bounded("give more conditions, so that there are fewer regimes to describe")
     def regimes(self) -> tuple[Regime, ...]:
         """One entry for each form that the answer takes, within the conditions `when`."""
-        return tuple(map(self._regime, merge(self.cases, allowed(self.given), self.limit)))
+        return tuple(map(self._regime, self._unions))
+
+    @cached_property
+    def _unions(self) -> list[Union]:
+        return merge(self.cases, allowed(self.given), self.limit)
 
     def _regime(self, union: Union) -> Regime:
         when = sp.And(*map(relation, union.conditions))

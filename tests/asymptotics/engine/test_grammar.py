@@ -126,9 +126,13 @@ def operated(draw):
     return first
 
 
+def regime_at(result, point):
+    return result.regime_at({key: value for key, value in point.items() if key not in result.fixed})
+
+
 def verdict(draw, result, point):
     """None if discrepancy/remainder stays bounded as log x doubles twice, else what was seen."""
-    regime = result.regime_at({key: value for key, value in point.items() if key.name in result.symbols})
+    regime = regime_at(result, point)
 
     def at(expr, where, log):
         return Evaluator(point | {x: mp.exp(log)}, where)(expr)
@@ -160,7 +164,7 @@ def outcome(seed):
     try:
         result = problem.solve()
         str(result), result.latex()
-        result.regime_at({key: value for key, value in point.items() if key.name in result.symbols})
+        regime_at(result, point)
     except (asy.Unsupported, asy.Divergent, asy.Contradictory) as error:
         return "refused", f"{seed}: {problem.text}: {error}"
     wrong = verdict(problem, result, point)

@@ -1,5 +1,10 @@
 """What the engine returns.
 
-Read `result` first, then `checking` (its test against an independent value). `printing` writes one formula, and
-`rendering` a whole statement with its regimes.
+Read `statement` (what a result says) and `result` (what can be done with it) first. Behind those stand `lookup` (the
+regime of some values), `numbers`, `checking` and `phases` (the picture).
+
+A result keeps its `problem`, so `substitution` can solve it again. `quantities` lets it stand in a formula, which
+`composing` expands.
+
+`printing` writes one formula, `presenting` makes it shorter to read, and `rendering` writes a whole statement.
 """

@@ -144,7 +144,8 @@ def verdict(draw, result, point):
             log *= 0.8
         rows = []
         for here in (log / 4, log / 2, log):
-            exact = at(draw.exact, draw.where, here)
+            with mp.extradps(0 if draw.where or draw.exact.has(sp.Sum, sp.Integral) else 100):
+                exact = at(draw.exact, draw.where, here)
             gap = abs(exact - at(regime.expr, result.where, here))
             rows.append((gap, abs(at(regime.remainder, result.where, here)), abs(exact)))
     gap, remainder, exact = rows[-1]

@@ -29,6 +29,7 @@ def _product(expr: sp.Expr, region: Region, beside: sp.Expr) -> sp.Expr:
         for factor in sp.Mul.make_args(part**count):
             base, power = factor.as_base_exp()
             powers[base] += power
+    constant *= _lift(powers)
     _reflect(powers)
     for base in [base for base, power in powers.items() if base.is_Integer and base > 1 and not power.is_number]:
         whole = sp.multiplicity(base, abs(constant.p)) - sp.multiplicity(base, constant.q)
@@ -36,6 +37,21 @@ def _product(expr: sp.Expr, region: Region, beside: sp.Expr) -> sp.Expr:
     rest = _grouped({base: rational(power) for base, power in powers.items() if power != 0}, beside)
     # Multiplying would spread the number over a lone bracket.
     return sp.Mul(constant, rest, evaluate=False) if rest.is_Add and constant != 1 else constant * rest
+
+
+def _lift(powers: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    """Beside Γ(x), write Γ(−x) as −Γ(1 − x)/x, ready for reflection. The number that this leaves is returned."""
+    number = sp.S.One
+    for base, power in list(powers.items()):
+        if not (isinstance(base, sp.gamma) and power.is_Integer and (-base.args[0]).is_positive):
+            continue
+        if powers.get(sp.gamma(-base.args[0]), 0) == power:
+            powers[sp.gamma(rational(1 + base.args[0]))] += powers.pop(base)
+            constant, rest = (base.args[0] ** -power).as_coeff_Mul()
+            number *= constant
+            for factor, count in rest.as_powers_dict().items():
+                powers[factor] += count
+    return number
 
 
 def _reflect(powers: dict[sp.Expr, sp.Expr]) -> None:

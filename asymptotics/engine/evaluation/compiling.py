@@ -35,7 +35,10 @@ def compiled(expr: sp.Expr) -> tuple[Callable[..., Any], tuple[sp.Expr, ...]]:
     """
     plain, meaning = without_opaque(expr)
     inputs = sorted(plain.free_symbols, key=sp.default_sort_key)
-    function = sp.lambdify(inputs, plain, [_namespace(), "mpmath"], dummify=True, cse=True, docstring_limit=0)
+    # lambdify would let a symbol called gamma hide the function.
+    nameless = {item: sp.Dummy(**item.assumptions0) for item in inputs}
+    modules = [_namespace(), "mpmath"]
+    function = sp.lambdify(list(nameless.values()), plain.xreplace(nameless), modules, cse=True, docstring_limit=0)
     return function, tuple(meaning.get(item, item) for item in inputs)
 
 

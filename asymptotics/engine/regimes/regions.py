@@ -21,6 +21,7 @@ from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.feasibility import feasible
 
 MAX_PIECES = 150
+MAX_POLES = 4
 LOG = sp.Dummy("log", positive=True)  # the logarithm of the large variable: larger than any parameter
 Value = TypeVar("Value")
 
@@ -173,6 +174,8 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         if len(sides) == 2:
             raise Undecided(part)
         return sides[0]
+    elif part.is_Add and (zeta := _above_one(region, part)) and region.known_sign(part - zeta + 1) in (0, 1):
+        return 1
     elif part.is_Add and len(signs := {region.sign(term) for term in part.args}) == 1:
         return signs.pop()
     elif part.is_Add and len(part.args) == 2 and signs == {-1, 1} and not part.has(sp.log):
@@ -187,11 +190,21 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         return region.sign(part.args[0] - 1)
     elif isinstance(part, sp.gamma | sp.zeta) and region.sign(part.args[0] - int(isinstance(part, sp.zeta))) > 0:
         return 1
+    elif isinstance(part, sp.gamma):
+        for pole in range(MAX_POLES):  # Γ changes its sign at each of them
+            if region.known_sign(part.args[0] + pole) == -1 and region.known_sign(part.args[0] + pole + 1) == 1:
+                return (-1) ** (pole + 1)
     elif isinstance(part, sp.sin):
         turns = rational(part.args[0] / sp.pi)
         if region.known_sign(turns) == region.known_sign(1 - turns) == 1:
             return 1
     raise Unsupported(f"cannot decide the sign of {part}; give values for its parameters")
+
+
+def _above_one(region: Region, total: sp.Add) -> sp.Expr | None:
+    """A term ζ(s) with s > 1."""
+    zetas = (item for item in total.args if isinstance(item, sp.zeta) and len(item.args) == 1)
+    return next((item for item in zetas if region.known_sign(item.args[0] - 1) == 1), None)
 
 
 def restrict(regions: Iterable[Region], conditions: Iterable[Condition]) -> list[Region]:

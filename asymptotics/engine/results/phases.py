@@ -1,6 +1,7 @@
 """The phase diagram of a result: its regimes over one or two parameters."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 import matplotlib.pyplot as plt
@@ -26,7 +27,7 @@ Ranges = Mapping[str, tuple[float, float]]
 def phase_diagram(result: Statement, ax: Axes | None, ranges: Ranges) -> Axes:
     """With two parameters, a map of the phases. With one, the exponent against it."""
     ranges = {spelled(name): ends for name, ends in ranges.items()}
-    cases = [case for case in result.cases if not case.region.pinned]
+    cases = _without_standing_conditions(result, [case for case in result.cases if not case.region.pinned])
     axes = _parameters(result, cases, ranges)
     ax = ax or plt.subplots(figsize=(6.4, 3.6), layout="constrained")[1]
     grid = np.meshgrid(*(np.linspace(*ranges.get(item.name, DEFAULT_RANGE), RESOLUTION) for item in axes))
@@ -49,6 +50,18 @@ def phase_diagram(result: Statement, ax: Axes | None, ranges: Ranges) -> Axes:
     return ax
 
 
+def _without_standing_conditions(result: Statement, cases: list[Case]) -> list[Case]:
+    """A condition that every case shares, on symbols that nothing else in the picture depends on, is no boundary."""
+    if not cases or not all(isinstance(case.value, sp.Expr | sp.logic.boolalg.BooleanAtom) for case in cases):
+        raise ValueError("this result is an equation, or holds on a boundary only, and has no phases")
+    shared = set.intersection(*(set(case.region.decisions) for case in cases))
+    drawn = set().union(*(_exponent(result, case).free_symbols for case in cases))
+    drawn = drawn.union(*(item[0].free_symbols for case in cases for item in set(case.region.decisions) - shared))
+    standing = {item for item in shared if not item[0].free_symbols & drawn}
+    kept = (tuple(item for item in case.region.decisions if item not in standing) for case in cases)
+    return [replace(case, region=replace(case.region, decisions=own)) for case, own in zip(cases, kept, strict=True)]
+
+
 def _exponent(result: Statement, case: Case) -> sp.Expr:
     """The power of the limit variable in the leading term. A result with no limit is an exponent itself."""
     if result.limit is None:
@@ -60,8 +73,6 @@ def _exponent(result: Statement, case: Case) -> sp.Expr:
 def _parameters(result: Statement, cases: list[Case], ranges: Ranges) -> list[sp.Symbol]:
     """The parameters that decide the regime or set the exponent, in the order in which their ranges were given."""
     deciding = {item for case in cases for boundary, _ in case.region.decisions for item in boundary.free_symbols}
-    if not all(isinstance(case.value, sp.Expr | sp.logic.boolalg.BooleanAtom) for case in cases):
-        raise ValueError("this result is an equation, and has no phases")
     found = deciding.union(*(_exponent(result, case).free_symbols for case in cases))
     if len(found) not in (1, 2) or not set(ranges) <= set(map(str, found)):
         names = ", ".join(sorted(map(str, found))) or "none"

@@ -14,8 +14,6 @@ from sympy.printing.str import StrPrinter
 import typeset
 from asymptotics.engine.tidying import arranged
 
-escaped = typeset.words
-
 
 def joined(terms: Iterable[str]) -> str:
     return " ".join(
@@ -233,7 +231,9 @@ class Latex(LatexPrinter):
         for factor in sorted((item for item in expr.args if not item.is_Rational), key=sp.default_sort_key):
             base, exponent = factor.as_base_exp()
             symbolic = factor.is_Pow and not exponent.is_Rational and not base.is_number
-            if (factor.has(sp.Sum, sp.Integral) and exponent == 1) or (symbolic and not self.in_summand):
+            if (factor.has(sp.Sum, sp.Integral) and exponent == 1) or (
+                symbolic and not self.in_summand and not self.slashes
+            ):
                 after.append(factor)
             elif factor.is_Pow and (exponent.is_Rational or base.is_Add) and exponent.could_extract_minus_sign():
                 below.append(base**-exponent)

@@ -106,6 +106,10 @@ class Shown(Protocol):
     @property
     def leading(self) -> bool: ...
     @property
+    def id(self) -> str: ...
+    @property
+    def definitions(self) -> tuple[sp.Basic, ...]: ...
+    @property
     def open(self) -> tuple[OpenBoundary, ...]: ...
     @property
     def assumes(self) -> tuple[sp.Expr, ...]: ...
@@ -212,6 +216,7 @@ def statement_latex(result: Shown, notation: Mapping[str, str]) -> str:
     write = printer.doprint
     start = "" if result.lhs is None else write(result.lhs) + (r" \simeq " if result.leading else " = ")
     notes = [rf"\text{{where }} {write(constant.name)} = {write(constant.value)}"] if constant else []
+    notes += [rf"\text{{where }} {write(item)}" for item in _shown_definitions(result)]
     notes += [rf"\text{{for some }} {write(rate)} > 0"] if rate else []
     notes += [rf"\text{{for }} {printer.inline(ratio)} \gg 1" for ratio in _shown_ratios(result)]
     notes += [rf"\text{{open if }} {write(item.when)}" for item in result.open]
@@ -232,6 +237,11 @@ def _regimes_latex(start: str, regimes: Sequence[Regime], printer: Latex) -> str
     return start + r"\begin{cases} " + r" \\[3pt] ".join(rows) + r" \end{cases}"
 
 
+def _shown_definitions(result: Shown) -> tuple[sp.Basic, ...]:
+    """The steps of a derivation share their definitions, which are given once, beside them."""
+    return () if result.id else result.definitions
+
+
 def _shown_ratios(result: Shown) -> list[sp.Expr]:
     return [ratio for ratio in result.assumes if ratio.free_symbols]
 
@@ -245,6 +255,7 @@ def statement_text(result: Shown) -> str:
         lines = [start + repr(regime) for regime in regimes]
     lines += map(repr, result.open)
     lines += [f"where {words(constant.name)} = {words(constant.value)}"] if constant else []
+    lines += [f"where {words(item)}" for item in _shown_definitions(result)]
     ends = [f"{words(ratio)} >> 1" for ratio in _shown_ratios(result)] + ([f"some {words(rate)} > 0"] if rate else [])
     closing = [f"for {' and '.join(ends)}"] if ends else []
     if result.limit:

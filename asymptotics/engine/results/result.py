@@ -74,6 +74,8 @@ class Result(Statement):
 
     def _sympy_(self) -> sp.Expr:
         """The exact value, written out if it is a formula, such as a sum."""
+        if self.origin:
+            return self.origin.result._sympy_().xreplace(self.origin.values)
         if self.problem and isinstance(self.reference, sp.Expr) and not needed(self.where, [self.reference]):
             return self.reference
         return self._quantity

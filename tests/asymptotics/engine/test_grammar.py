@@ -16,7 +16,6 @@ import asymptotics as asy
 from asymptotics.engine.evaluation.contour import Inverse
 from asymptotics.engine.evaluation.evaluator import Evaluator, Root
 from asymptotics.engine.evaluation.precision import mp
-from asymptotics.engine.expand import expand
 from asymptotics.engine.parsing import equation, formula, symbol
 
 FIRST = int(os.environ.get("TAUBERIAN_FIRST_DRAW", 0))
@@ -86,7 +85,7 @@ def problem(draw, kinds=("formula",) * 6 + ("root", "root", "minimum", "inverse"
     texts = {"formula": FORMULAS, "root": EQUATIONS, "minimum": LOSSES, "inverse": TRANSFORMS}[kind]
     text = draw.choice(texts).format(**letters)
     if kind == "formula":
-        return Draw(text, lambda: expand(text, large="x", terms=terms), formula(text))
+        return Draw(text, lambda: asy.expand(text, large="x", terms=terms), formula(text))
     if kind == "root":
         root = Root(name, equation(text).xreplace({y: name}))
         return Draw(text, lambda: asy.solve_implicit(text, "y", large="x", terms=terms), name, (root,))
@@ -181,7 +180,7 @@ def test_no_draw_is_wrong_and_few_are_refused():
 
 def test_a_wrong_answer_would_be_seen():
     text = "sum(k^-2/(1 + c x k^-3), k)"
-    stale = expand(text, large="x", terms=1).subs(c=2)
+    stale = asy.expand(text, large="x", terms=1).subs(c=2)
     draw = Draw(text, None, formula(text))
     assert verdict(draw, stale, {c: sp.Integer(2)}) is None
     assert verdict(draw, stale, {c: sp.Rational(201, 100)})

@@ -6,7 +6,6 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
-from asymptotics.engine.expand import expand
 from asymptotics.engine.parsing import formula
 
 
@@ -32,9 +31,9 @@ def modes():
         (lambda y, d: "sqrt(x)" - y, "1/2 - 1/(8 sqrt(x))"),
         (lambda y, d: np.float64(2) * -y, "1 - 2 sqrt(x)"),
         (lambda y, d: sp.pi * y, "pi sqrt(x) - pi/2"),
-        (lambda y, d: expand(sp.log(y), large="x"), "log(x)/2 - 1/(2 sqrt(x))"),
+        (lambda y, d: asy.expand(sp.log(y), large="x"), "log(x)/2 - 1/(2 sqrt(x))"),
         (lambda y, d: d.subs(x=y), "pi x^(1/4)/2 - 1/2"),
-        (lambda y, d: expand("z^2 + z", large="x", terms=1, where={"z": y}), "x"),
+        (lambda y, d: asy.expand("z^2 + z", large="x", terms=1, where={"z": y}), "x"),
     ],
 )
 def test_results_compose(root, modes, combine, expected):
@@ -55,13 +54,13 @@ def test_regimes_and_conditions_are_carried():
 
 def test_two_limits_are_not_mixed(root):
     with pytest.raises(asy.Unsupported, match="large x and small z"):
-        root + expand("1/(1 + z)", small="z")
+        root + asy.expand("1/(1 + z)", small="z")
 
 
 def test_a_leading_order_gives_a_leading_order_or_nothing():
     best = asy.balance("1/N + N/C", "N", large="C").argmin("N")
     assert ((best**2 + 1).expr, (best**2 + 1).remainder) == (formula("C"), None)
-    for lost in (lambda: best - "sqrt(C)", lambda: expand(sp.exp(best), large="C")):
+    for lost in (lambda: best - "sqrt(C)", lambda: asy.expand(sp.exp(best), large="C")):
         with pytest.raises(asy.Unsupported, match="not enough"):
             lost()
 
@@ -85,7 +84,7 @@ def risk():
     """Kernel ridge regression with eigenvalues k^-2, label noise, and a ridge P^-l."""
     kappa = asy.solve_implicit("P = sum(k^-2/(k^-2 + z), k) + P^(1 - l)/z", "z", large="P", terms=1)
     parts = {"z": kappa, "g": "sum(k^-4/(k^-2 + z)^2, k)/P", "bias": "z^2 sum(k^-a/(k^-2 + z)^2, k)"}
-    return expand("(bias + g)/(1 - g)", large="P", terms=1, given="1 < a < 5", where=parts)
+    return asy.expand("(bias + g)/(1 - g)", large="P", terms=1, given="1 < a < 5", where=parts)
 
 
 @pytest.mark.parametrize(

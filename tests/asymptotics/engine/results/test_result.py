@@ -3,6 +3,7 @@ import sympy as sp
 
 import asymptotics as asy
 from asymptotics.engine.parsing import formula
+from asymptotics.engine.regimes.regions import EVERYWHERE
 from asymptotics.engine.results.printing import Latex
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.tidying import tidy
@@ -21,6 +22,7 @@ def bias():
         ("P^b/P", "P^{b - 1}"),
         ("gamma((b - 1)/b)", r"\Gamma(1 - 1/b)"),
         ("gamma(1/b) gamma(1 - 1/b)/b", r"\frac{\pi}{b \sin(\pi/b)}"),
+        ("-gamma(-1/b) gamma(1/b)/b", r"\frac{\pi}{\sin(\pi/b)}"),
         ("(sqrt(2) - 2) x", r"-(2 - \sqrt{2}) x"),
         ("p p' x^2", r"(i\omega) (i\omega') x^{2}"),
     ],
@@ -99,6 +101,15 @@ def test_decimal_exponents_give_decimal_constants_in_print_alone():
 )
 def test_names_and_sums_are_typeset(expr, latex):
     assert Latex({}).doprint(expr) == latex
+
+
+def test_a_symbol_may_share_its_name_with_a_function():
+    assert Result.exact(formula("gamma(gamma) zeta(zeta)")).evaluate(gamma=3, zeta=2) == pytest.approx(3.28986813)
+
+
+@pytest.mark.parametrize(("text", "sign"), [("zeta(b + 1) - 1", 1), ("gamma(-b/(b + 1))", -1), ("2^-b - 1", -1)])
+def test_the_signs_of_common_constants_are_known(text, sign):
+    assert EVERYWHERE.sign(formula(text)) == sign
 
 
 def test_an_exponentially_small_remainder_is_short():

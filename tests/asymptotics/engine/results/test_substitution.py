@@ -7,7 +7,6 @@ import pytest
 import sympy as sp
 
 import asymptotics as asy
-from asymptotics.engine.expand import expand
 from asymptotics.engine.parsing import formula
 
 
@@ -91,7 +90,7 @@ def test_a_check_cannot_pass_on_a_remainder_that_outweighs_the_terms(scaled):
 
 
 def test_a_boundary_that_cannot_be_solved_stays_open():
-    result = expand("x^(a^2 + b^2) + x^2", large="x", terms=1)
+    result = asy.expand("x^(a^2 + b^2) + x^2", large="x", terms=1)
     assert len(result.regimes) == 2
     assert [str(item.when) for item in result.open] == ["Eq(a**2 + b**2, 2)"]
     assert "open if" in str(result)

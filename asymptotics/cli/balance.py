@@ -14,7 +14,7 @@ def balance(
     over: Annotated[list[str], typer.Option(help="A variable to minimise over; repeat for more.", metavar="SYMBOL")],
     large: Annotated[str, typer.Option(help="The variable that grows.", metavar="SYMBOL")],
     subject_to: Annotated[
-        list[str] | None, typer.Option(help="A constraint, as in 'C = N s'.", metavar="EQUATION")
+        list[str] | None, typer.Option(help="A constraint, as in 'C = N s + c P' or 'eta < 1'.", metavar="CONSTRAINT")
     ] = None,
     given: Given = None,
     plot: Annotated[

@@ -1,29 +1,36 @@
 """`balance`: the minimum of a sum of power laws, and where it lies, as another variable grows."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from asymptotics.engine import parsing
+from asymptotics.engine.deadline import bounded
 from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.engine.minima.circuits import minimise
-from asymptotics.engine.minima.programme import Minimum, Programme
-from asymptotics.engine.regimes.branching import Answer, in_every_regime, read_given
-from asymptotics.engine.regimes.merging import Union
+from asymptotics.engine.minima.numerical import Minimum
+from asymptotics.engine.minima.programme import Objective, Programme
+from asymptotics.engine.minima.stationary import Curve
+from asymptotics.engine.parsing import Condition, Conditions, Formula, Name
+from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime, read_given
+from asymptotics.engine.regimes.merging import Case, Union
 from asymptotics.engine.regimes.regions import Region, allowed
 from asymptotics.engine.results import rendering
+from asymptotics.engine.results.presenting import in_decimals, wants_decimals
+from asymptotics.engine.results.problem import Problem
 from asymptotics.engine.results.rendering import Regime
 from asymptotics.engine.results.result import Result
-from asymptotics.engine.series import Expander, Limit, Order
+from asymptotics.engine.roots.implicit import named_roots
+from asymptotics.engine.series import Expander, Limit, Order, SeriesTerm
 from asymptotics.engine.tidying import tidy
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 OPEN_CONSTANT = parsing.symbol("const")
+LEAST = sp.Symbol("minimum")
+_NOTATION = {"minimum": r"\min", "const": r"\mathrm{const}"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +67,7 @@ class Optimum(Result):
     def phases(self) -> list[Phase]:
         return [regime for regime in self.regimes if isinstance(regime, Phase)]
 
-    def argmin(self, variable: Any) -> Result:
+    def argmin(self, variable: Name) -> Result:
         """One variable at the minimum, to leading order."""
         sought = parsing.variable(variable, "the variable")
         if sought not in self.variables:
@@ -72,7 +79,14 @@ class Optimum(Result):
             for case, (coefficient, scale) in zip(self.cases, places, strict=True)
         ]
         star = sp.Symbol(f"{sought}_star")
-        return Result(tuple(cases), self.given, star, self.limit, own_symbols=self.own_symbols, leading=True)
+        problem = self.problem and Problem(_solve_for_place, (sought, *self.problem.formulas))
+        shared = {name: getattr(self, name) for name in ("own_symbols", "fixed", "assumes", "unsolved")}
+        return Result(tuple(cases), self.given, star, self.limit, self.where, leading=True, problem=problem, **shared)
+
+    def _phase(self, case: Case) -> list[tuple[sp.Symbol | None, sp.Basic]]:
+        assert self.limit is not None
+        sizes = (sp.Pow(self.limit.variable, power, evaluate=False) for power in case.details[1])
+        return list(zip(self.variables, sizes, strict=True))
 
     def latex(self, symbols: Mapping[Any, str] | None = None) -> str:
         rows = [self.argmin(item).latex(symbols) for item in self.variables] + [super().latex(symbols)]
@@ -82,62 +96,92 @@ class Optimum(Result):
         lines = []
         for phase in self.phases:
             lines.append("always:" if phase.when == sp.true else f"if {rendering.words(phase.when)}:")
-            for name, exponent in phase.exponents.items():
-                scale = f"    {name} ~ {rendering.words(self.limit.variable**exponent) if self.limit else exponent}"
-                lines.append(
-                    scale
-                    + (
-                        f",   {name} ≈ {rendering.words(_decimal(phase.optimum[name]))}"
-                        if name in phase.optimum
-                        else ""
-                    )
-                )
-            lines.append(f"    minimum = {replace(phase, terms=tuple(map(_decimal, phase.terms)))}")
-        return "\n".join(lines)
+            lines += [f"    {self._place(phase, name)}" for name in phase.exponents]
+            lines.append(f"    minimum = {phase}")
+        return "\n".join([*lines, *map(repr, self.open)])
 
     __repr__ = __str__
 
-    def plot(self, ax: "Axes | None" = None, **ranges: tuple[float, float]) -> "Axes":
-        """Draw the phases in the plane of the two parameters, over ranges such as a=(1, 6), b=(1, 4)."""
-        from asymptotics.engine.minima.phases import phase_diagram
-
-        return phase_diagram(self, self.variables, ax, ranges)
-
-
-def _decimal(term: sp.Expr) -> sp.Expr:
-    """A long exact constant as a decimal, for reading."""
-    number, rest = term.as_independent(*term.free_symbols, as_Add=False)
-    return number.evalf(6) * rest if number.is_number and len(str(number)) > 24 else term
+    def _place(self, phase: Phase, name: str) -> str:
+        exponent = phase.exponents[name]
+        scale = f"{name} ~ {rendering.words(self.limit.variable**exponent) if self.limit else exponent}"
+        if (place := phase.optimum.get(name)) is None:
+            return scale
+        return f"{scale},   {name} ≈ {rendering.words(in_decimals(place) if wants_decimals([place]) else place)}"
 
 
-def _minimum(total: sp.Expr, units: list[sp.Expr], over: list[sp.Symbol], limit: Limit, region: Region) -> Answer:
-    programme = Programme.of(total, units, over, limit.variable, region)
-    laws, places = minimise(programme.laws, programme.variables, over, region)
+def _details(value: sp.Expr, places: Sequence[SeriesTerm], limit: Limit) -> sp.Tuple:
+    """The exponent of the minimum, those of the variables, and each variable as a constant and a power."""
+    optimum = [sp.Tuple(limit.term(place._replace(power=sp.S.Zero)), limit.power(place.power)) for place in places]
+    return sp.Tuple(value, sp.Tuple(*(place.power for place in places)), sp.Tuple(*optimum))
+
+
+def _by_circuits(objective: Objective, limit: Limit, region: Region) -> Answer:
+    programme = Programme.of(objective, limit.variable, region)
+    laws, places = minimise(programme.laws, programme.variables, list(objective.over), region, programme.equalities)
     level, like = programme.level(laws, region), defaultdict(list)
     for law in laws:
-        like[law.power].append(law.coefficient)
+        if law.constraint is None:
+            like[law.power].append(law.coefficient)
     kept = [power for power in like if region.sign(power - level) >= 0]
-    value = sum(
-        (OPEN_CONSTANT if None in like[power] else sp.Add(*like[power])) * limit.variable**power for power in kept
-    )
+    value = sum((OPEN_CONSTANT if None in like[power] else sp.Add(*like[power])) * limit.power(power) for power in kept)
     smaller = Expander(limit, region, 0).collect([], [Order(power) for power in like if power not in kept])
-    optimum = [sp.Tuple(law.coefficient or 0, limit.variable**law.power) for law in places]
-    details = sp.Tuple(region.largest(kept), sp.Tuple(*(law.power for law in places)), sp.Tuple(*optimum))
-    return value, limit.bound(smaller.errors), details
+    leads = [SeriesTerm(law.power, law.coefficient or sp.S.Zero) for law in places]
+    return value, limit.bound(smaller.errors), _details(region.largest(kept), leads, limit)
 
 
-def _unit(constraint: sp.Expr) -> sp.Expr:
-    sides = sp.Add.make_args(constraint)
-    if len(sides) != 2:
-        raise Unsupported(f"a constraint must set one product of powers equal to another, got {constraint} = 0")
-    return -sides[0] / sides[1]
+def _by_slope(curve: Curve, limit: Limit, region: Region) -> Answer:
+    least, places = curve.minimum(limit, region)
+    return *answer(limit, least), _details(least.lead.power, [place.lead for place in places], limit)
 
 
-def balance(formula: Any, over: Any, *, large: Any, subject_to: Any = None, given: Any = None) -> Optimum:
+def _solve(*formulas: sp.Basic, limit: Limit, terms: int = 1, given: tuple[Condition, ...]) -> Optimum:
+    objective = Objective(*formulas)
+    if limit.direction < 0:
+        raise Unsupported(f"a minimum is followed as a variable grows, and {limit.variable} is small; use its inverse")
+    where: tuple[Definition, ...]
+    try:
+        cases = in_every_regime(lambda region: _by_circuits(objective, limit, region), allowed(given))
+        where = tuple(Minimum(name, *objective, limit.variable, name != LEAST) for name in (LEAST, OPEN_CONSTANT))
+    except Unsupported:
+        if (curve := Curve.of(objective)) is None:
+            raise
+        cases = in_every_regime(lambda region: _by_slope(curve, limit, region), allowed(given))
+        cases, constants = named_roots(cases, curve.variable, sp.Tuple(*objective).free_symbols)
+        where = (Definition(LEAST, curve.total), Root(curve.variable, curve.slope), *constants)
+    problem, variables = Problem(_solve, formulas), tuple(objective.over)
+    return Optimum(cases, given, LEAST, limit, where, LEAST, notation=_NOTATION, problem=problem, variables=variables)
+
+
+def _solve_for_place(variable: sp.Symbol, *formulas: sp.Basic, **settings: Any) -> Result:
+    return _solve(*formulas, **settings).argmin(variable)
+
+
+def _objective(total: sp.Expr, constraints: list[Condition], over: list[sp.Symbol]) -> Objective:
+    """A strict bound counts as one that may be reached."""
+    if any(signs == {-1, 1} for _, signs in constraints):
+        raise ValueError("subject_to takes equations and inequalities, and '!=' is neither")
+    equations = [expr for expr, signs in constraints if signs == {0}]
+    bounds = [-expr if 1 in signs else expr for expr, signs in constraints if signs != {0}]
+    if idle := [expr for expr in bounds if not expr.has(*over)]:
+        raise ValueError(f"the bound on {idle[0]} holds no variable; put inequalities on the parameters in given")
+    return Objective(total, sp.Tuple(*equations), sp.Tuple(*bounds), sp.Tuple(*over))
+
+
+@bounded("give values or conditions, so that there are fewer regimes")
+def balance(
+    formula: Formula,
+    over: Name | Sequence[Name],
+    *,
+    large: Name,
+    subject_to: Conditions = None,
+    given: Conditions = None,
+) -> Optimum:
     """Minimise a sum of power laws over one variable or a list of them, as `large` grows.
 
-    `subject_to` holds equations between products of powers, such as "C = N s". Each regime has `exponents`, `value`
-    (the exponent of the minimum) and, where they have a closed form, the constants in `optimum`.
+    `subject_to` holds equations, such as "C = N s + c P", and bounds, such as "eta < 1". In one variable the formula
+    may also hold logarithms, exponentials and sums over modes. Each regime has `exponents`, `value` (the exponent of
+    the minimum) and, where they have a closed form, the constants in `optimum`.
 
     >>> balance("1/N + 1/s", ["N", "s"], subject_to="C = N s", large="C").regimes[0].exponents
     {'N': 1/2, 's': 1/2}
@@ -145,26 +189,17 @@ def balance(formula: Any, over: Any, *, large: Any, subject_to: Any = None, give
     total, limit = parsing.formula(formula), Limit(parsing.variable(large, "large"))
     named = list(over) if isinstance(over, list | tuple) else [over]
     variables = list(dict.fromkeys(parsing.variable(item, "over") for item in named))
-    equations = parsing.conditions(subject_to)
-    if any(signs != {0} for _, signs in equations):
-        raise ValueError("subject_to takes equations; put inequalities on the parameters in given")
-    units = [_unit(equation) for equation, _ in equations]
     if limit.variable in variables or not variables:
         raise ValueError(f"minimise over at least one variable other than {limit.variable}")
     if total.has(OPEN_CONSTANT):
         raise ValueError(f"the name {OPEN_CONSTANT} is kept for the answer; give that symbol another")
+    objective = _objective(total, parsing.conditions(subject_to), variables)
     for item in (*variables, limit.variable):
-        if not sp.Tuple(total, *units).has(item):
+        if not sp.Tuple(total, objective.equations, objective.bounds).has(item):
             raise ValueError(f"neither the formula nor the constraints hold {item}; check the names")
-    conditions = read_given(given, (*variables, limit.variable))
-    cases = in_every_regime(lambda region: _minimum(total, units, variables, limit, region), allowed(conditions))
-    least = sp.Symbol("minimum")
-    where = tuple(
-        Minimum(name, total, sp.Tuple(*units), sp.Tuple(*variables), limit.variable, name == OPEN_CONSTANT)
-        for name in (least, OPEN_CONSTANT)
-    )
-    own = parsing.own_symbols(formula, *named, large, subject_to)
-    notation = {"minimum": r"\min", "const": r"\mathrm{const}"}
-    return Optimum(
-        cases, conditions, least, limit, where, least, notation=notation, own_symbols=own, variables=tuple(variables)
-    )
+    if misplaced := [item for item in variables if any(expr.has(item) for expr, _ in parsing.conditions(given))]:
+        raise ValueError(
+            f"conditions are on the parameters, and {misplaced[0]} is not one; put its bound in subject_to"
+        )
+    result = _solve(*objective, limit=limit, given=read_given(given, (*variables, limit.variable), formula))
+    return replace(result, own_symbols=parsing.own_symbols(formula, *named, large, subject_to))

@@ -1,122 +1,143 @@
-"""A sum of power laws with its constraints, read as a geometric programme, and its numerical minimum."""
+"""A sum of power laws with its constraints, read as a geometric programme."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import sympy as sp
 
 from asymptotics.engine.algebra import monomial, normal, summands
 from asymptotics.engine.errors import Contradictory, Unsupported
-from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
-from asymptotics.engine.evaluation.precision import mp
-from asymptotics.engine.minima.circuits import Monomial, impose, minimise
-from asymptotics.engine.regimes.regions import EVERYWHERE, Region
+from asymptotics.engine.minima.circuits import Monomial, impose
+from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.series.settling import with_minima_chosen
 
 MAX_LAWS, MAX_VARIABLES = 12, 4
 
 
-def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol) -> Monomial:
+class Objective(NamedTuple):
+    """Minimise `total` over the variables `over`, where each of `equations` is 0 and each of `bounds` is at most 0."""
+
+    total: sp.Expr
+    equations: sp.Tuple
+    bounds: sp.Tuple
+    over: sp.Tuple
+
+
+class _Bracket(NamedTuple):
+    """A variable of its own for a sum or a maximum (`side` 1), or a minimum (−1), which bounds keep beyond it."""
+
+    name: sp.Symbol
+    side: int
+    bounds: list[sp.Expr]
+    expr: sp.Expr
+
+
+def _lifted(expr: sp.Expr, over: Sequence[sp.Symbol], brackets: list[_Bracket]) -> sp.Expr:
+    """`expr` with a name for each min, max and power of a sum. They are added to `brackets`."""
+    if expr.is_Atom or not expr.has(*over):
+        return expr
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*(_lifted(item, over, brackets) for item in expr.args))
+    base, power = expr.as_base_exp()
+    if not (base.is_Add or isinstance(base, sp.Min | sp.Max)) or (base.is_Add and power.is_Integer and power > 0):
+        return _lifted(base, over, brackets) ** power if expr.is_Pow else expr
+    if not (name := next((item.name for item in brackets if item.expr == base), None)):
+        name, side = sp.Dummy("bracket", positive=True), -1 if isinstance(base, sp.Min) else 1
+        parts = [_lifted(item, over, brackets) for item in ([base] if base.is_Add else base.args)]
+        brackets.append(_Bracket(name, side, [side * (part - name) for part in parts], base))
+    return name**power
+
+
+def _law(term: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol, constraint: int | None = None) -> Monomial:
     rest, powers = term, []
     for item in (large, *variables):
         if (found := monomial(rest, item)) is None or found[1].free_symbols & {large, *variables}:
-            raise Unsupported(f"{term} is not a product of powers of {', '.join(map(str, (*variables, large)))}")
+            names = ", ".join(str(item) for item in (*variables, large) if not item.is_Dummy)
+            raise Unsupported(f"{term} is not a product of powers of {names}")
         rest = found[0]
         powers.append(found[1])
-    return Monomial(rest, powers[0], tuple(powers[1:]))
+    return Monomial(rest, powers[0], tuple(powers[1:]), constraint)
+
+
+def _shares(
+    constraint: sp.Expr, variables: Sequence[sp.Symbol], large: sp.Symbol, region: Region, either_way: bool
+) -> list[sp.Expr]:
+    """Terms whose sum is at most 1 where `constraint` is at most 0, or is 1 where it is 0."""
+    sides: dict[int, list[sp.Expr]] = defaultdict(list)
+    like: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for term in summands(constraint, {*variables, large}):
+        size, shape = term.as_independent(*variables, large, as_Add=False)
+        like[shape] += size
+    for shape, size in like.items():
+        sides[region.sign(_law(size * shape, variables, large).coefficient)].append(size * shape)
+    whole, parts = (sides[1], sides[-1]) if either_way and len(sides[-1]) > 1 else (sides[-1], sides[1])
+    if not whole or (either_way and not parts):
+        raise Contradictory(f"no positive values meet the constraint on {constraint}")
+    if len(whole) > 1:
+        raise Unsupported(f"a constraint must keep a sum of products of powers within one such product: {constraint}")
+    return [-part / whole[0] for part in parts]
 
 
 @dataclass(frozen=True)
 class Programme:
-    """The laws of a sum and the variables themselves, after the constraints have eliminated what they can."""
+    """The laws of a sum and of its constraints, and the variables, after the equations have eliminated what they can.
+
+    An equation with a sum in it cannot eliminate, so it is a constraint whose number is in `equalities`.
+    """
 
     laws: list[Monomial]
     variables: list[Monomial]
+    equalities: range
 
     @classmethod
-    def of(
-        cls, total: sp.Expr, units: Sequence[sp.Expr], over: Sequence[sp.Symbol], large: sp.Symbol, region: Region
-    ) -> "Programme":
-        terms = summands(region.resolve(total), {*over, large})
+    def of(cls, objective: Objective, large: sp.Symbol, region: Region) -> "Programme":
+        whole = sp.Tuple(*objective)
+        parameters = whole.free_symbols - {*objective.over, large}
+        total, equations, bounds, over = region.resolve(with_minima_chosen(whole, parameters, region))
+        brackets: list[_Bracket] = []
+        total, *bounds = (_lifted(item, over, brackets) for item in (total, *bounds))
+        variables = [*over, *(item.name for item in brackets)]
+        terms = summands(total, {*variables, large})
         if len(terms) > MAX_LAWS or len(over) > MAX_VARIABLES:
             raise Unsupported(f"the limits are {MAX_LAWS} terms and {MAX_VARIABLES} variables")
-        rules = [_law(region.resolve(unit), over, large) for unit in units]
-        laws = [_law(term, over, large) for term in (*terms, *over)]
+        equal = [_shares(item, variables, large, region, either_way=True) for item in equations]
+        budgets = [shares for shares in equal if len(shares) > 1]
+        bounds += [bound for item in brackets for bound in item.bounds]
+        groups = [*budgets, *(_shares(item, variables, large, region, either_way=False) for item in bounds)]
+        laws = [_law(term, variables, large) for term in terms]
+        laws += [_law(term, variables, large, number) for number, group in enumerate(groups) for term in group]
+        _require_pressure(brackets, laws, len(groups), region)
+        rules = [_law(shares[0], variables, large) for shares in equal if len(shares) == 1]
         for place, rule in enumerate(rules):
             (left,) = impose(rules[:place], [rule], region)
             if left.constant and (left.power != 0 or normal(left.coefficient) != 1):
                 raise Contradictory("the constraints cannot all hold as the large variable grows")
-        laws = impose(rules, laws, region)
-        like: dict[tuple[sp.Expr, tuple[sp.Expr, ...]], sp.Expr] = defaultdict(lambda: sp.S.Zero)
-        for law in laws[: len(terms)]:
-            like[law.power, law.slopes] += law.coefficient
-        if any(region.sign(coefficient) <= 0 for coefficient in like.values()):
-            raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
-        return cls([Monomial(coefficient, *shape) for shape, coefficient in like.items()], laws[len(terms) :])
+        places = impose(rules, [_law(item, variables, large) for item in over], region)
+        return cls(_collected(impose(rules, laws, region), region), places, range(len(budgets)))
 
     def level(self, settled: list[Monomial], region: Region) -> sp.Expr:
         """The order, at the minimum, of the part that the variables can change."""
-        moving = [new.power for old, new in zip(self.laws, settled, strict=True) if not old.constant]
-        return region.largest(moving or [law.power for law in settled])
+        pairs = [(old, new) for old, new in zip(self.laws, settled, strict=True) if old.constraint is None]
+        return region.largest([new.power for old, new in pairs if not old.constant] or [new.power for _, new in pairs])
 
 
-@dataclass(frozen=True)
-class Minimum(Definition):
-    """The minimum of `expr` over `over`, subject to units = 1; with `leading`, the constant at `Programme.level`."""
-
-    units: sp.Tuple
-    over: sp.Tuple
-    large: sp.Expr
-    leading: bool
-
-    @property
-    def inputs(self) -> set[sp.Symbol]:
-        return sp.Tuple(self.expr, self.units).free_symbols - set(self.over)
-
-    @property
-    def equation(self) -> sp.Basic:
-        least = sp.Function("min")(self.expr, *self.over)
-        return sp.Eq(self.symbol, sp.Function("leading_coefficient")(least) if self.leading else least, evaluate=False)
-
-    def compute(self, known: Evaluator) -> Any:
-        """Newton's method on the convex log of the sum, followed from a small value of the large variable."""
-        exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
-        large = self.large if self.large.is_Symbol else sp.Dummy()
-        exact.pop(large, None)
-        programme = Programme.of(self.expr.xreplace(exact), self.units.xreplace(exact), self.over, large, EVERYWHERE)
-        laws = programme.laws
-        if self.leading:
-            settled = minimise(laws, [], [], EVERYWHERE)[0]
-            level = programme.level(settled, EVERYWHERE)
-            laws = [law for law, new in zip(laws, settled, strict=True) if new.power == level]
-        slopes = sp.Matrix([law.slopes for law in laws])
-        # Independent directions only; the zero column keeps the matrix whole when every term is constant.
-        columns = sp.Matrix.hstack(*slopes.columnspace(), sp.zeros(len(laws), 1))
-        basis = mp.matrix([list(map(known, row)) for row in columns.tolist()])
-        end = mp.zero if self.leading else mp.log(known(self.large))
-        point = mp.zeros(basis.cols, 1)
-        with mp.extradps(mp.dps):
-            for log in mp.linspace(0, end, 2 + int(mp.log(2 + abs(end), 1.5))):
-                offsets = mp.matrix([mp.log(known(law.coefficient)) + known(law.power) * log for law in laws])
-                point = _descend(offsets, basis, point)
-            return mp.fsum(map(mp.exp, offsets + basis * point))
+def _collected(laws: list[Monomial], region: Region) -> list[Monomial]:
+    like: dict[tuple[sp.Expr, tuple[sp.Expr, ...], int | None], sp.Expr] = defaultdict(lambda: sp.S.Zero)
+    for law in laws:
+        like[law.power, law.slopes, law.constraint] += law.coefficient
+    if any(region.sign(coefficient) <= 0 for coefficient in like.values()):
+        raise Unsupported("every term must be positive: a difference of power laws has no minimum by balance")
+    return [Monomial(coefficient, *shape) for shape, coefficient in like.items()]
 
 
-def _descend(offsets: Any, basis: Any, point: Any) -> Any:
-    def log_sum(at: Any) -> Any:
-        return mp.log(mp.fsum(map(mp.exp, offsets + basis * at)))
-
-    for _ in range(400):
-        height = log_sum(point)
-        shares = (offsets + basis * point).apply(lambda x, height=height: mp.exp(x - height))
-        gradient = basis.T * shares
-        curvature = basis.T * mp.diag(shares) * basis - gradient * gradient.T
-        # The damping bounds the step where one term hides the others and the curvature vanishes.
-        step = mp.lu_solve(curvature + (mp.norm(gradient) / 20 + mp.sqrt(mp.eps)) * mp.eye(basis.cols), gradient)
-        if (gradient.T * step)[0] < mp.eps**0.6:
-            return point
-        while log_sum(point - step) > height:
-            step /= 2
-        point = point - step
-    raise ArithmeticError("the numerical minimum did not converge")
+def _require_pressure(brackets: list[_Bracket], laws: list[Monomial], constraints: int, region: Region) -> None:
+    """A bracket equals its name only if every other law presses the name against the bracket's own bounds."""
+    start = constraints - sum(len(item.bounds) for item in brackets)
+    for place, bracket in enumerate(brackets):
+        own = range(start, start := start + len(bracket.bounds))
+        slopes = (law.slopes[place - len(brackets)] for law in laws if law.constraint not in own)
+        if any(bracket.side * region.sign(slope) < 0 for slope in slopes):
+            need = "a negative" if bracket.side < 0 else "a positive"
+            raise Unsupported(f"{bracket.expr} needs {need} power, or the sum may have several minima")

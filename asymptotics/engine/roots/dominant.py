@@ -109,7 +109,7 @@ class Implicit:
                 yield replace(unsolved, scale=SeriesTerm(stage.scale, root))
 
     def _logarithmic(self, stage: Stage, heading: int) -> list[Balance]:
-        """An exponential of the unknown meets a power of X. The logarithms of the two sides meet at a power of log X."""
+        """An exponential of the unknown meets a power of X, so the logarithms of the two sides are compared."""
         variable, large = self.limit.variable, sp.exp(self.limit.direction * IN_LOG.variable)
         terms = summands(self.sweep.at(self.residual, stage), {self.unknown, variable})
         signs = Along.of(replace(self.expander, region=Along.eventually(self.expander)), self.unknown, (INFINITY,) * 2)

@@ -83,10 +83,9 @@ def _in_radicals(sizes: dict[sp.Expr, sp.Expr], region: Region) -> list[sp.Expr]
     low, high = sorted(sizes.keys() - {middle}, key=lambda power: region.sign(power - middle))
     side = region.sign(sizes[high])
     a, b, c = (side * sizes[power] for power in (high, middle, low))
-    if region.sign(c) < 0:
-        branches = [1]
-    else:
-        branches = [1, -1] if region.sign(b**2 - 4 * a * c) >= 0 else []
+    if region.sign(c) > 0 and region.sign(b**2 - 4 * a * c) < 0:
+        return []
+    branches = [1, -1] if region.sign(c) > 0 else [1]
     radical = sp.sqrt(sp.factor(b**2 - 4 * a * c))
     return [((branch * radical - b) / (2 * a)) ** rational(1 / (high - middle)) for branch in branches]
 

@@ -114,7 +114,7 @@ def _factor_sign(along: Along, part: sp.Expr, derivatives: int) -> int:
         return 1
     if isinstance(part, (sp.log, *_SIGN_OF_ARGUMENT)):
         return sign(part.args[0] - 1 if isinstance(part, sp.log) else part.args[0])
-    if isinstance(part, sp.Sum | sp.Integral):
+    if isinstance(part, sp.Sum | sp.Integral) and len(part.limits) == 1:
         index, low, high = part.limits[0]
         inner = Along.of(replace(along.outer, region=along), index, (End(low, 1), End(high, -1)))
         return inner.sign(part.function)

@@ -35,7 +35,8 @@ def expansion(
     expr = settled(expr, [limit.variable, *(known or ())], expander)
     expr = _constants_summed(expr, expander, known or {})
     scaled = expander.deepen_scaled(lambda deeper: deeper.scaled(expr, known or {}))
-    if isinstance(expr, sp.Sum | sp.Integral) and not known and scaled.series.errors and scaled.series.finished:
+    single = isinstance(expr, sp.Sum | sp.Integral) and len(expr.limits) == 1
+    if single and not known and scaled.series.errors and scaled.series.finished:
         return _ended(Total.of(expr, expander, {}), scaled)
     return written(scaled, limit)
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from asymptotics.engine.algebra import normal
+from asymptotics.engine.algebra import normal, summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import LOG
 from asymptotics.engine.series import Expander, Order, Series, SeriesTerm
@@ -135,9 +135,9 @@ class Matching:
                 raise Layer(f"the summand changes abruptly at an end of its range, {self.low} to {self.high}")
         inside = self.sweep.inside(stage, self.expander.keep)
         series = inside.expand(self.sweep.at(self.function, stage), self.known)
-        if not series.terms and not series.finished and self.function.has(sp.sin, sp.cos, sp.besselj):
-            raise Unsupported("unsupported summand: it oscillates ever faster, so powers miss part of it")
         for part in parts_along(self.function, self.variable):
+            if isinstance(part, sp.sin | sp.cos | sp.besselj):
+                self._require_slow(part, stage, inside)
             if isinstance(part, sp.tan):
                 raise Unsupported(f"unsupported summand: {part} may have poles in the range")
             pole = part.is_Pow and not part.exp.is_positive
@@ -146,6 +146,15 @@ class Matching:
             ):
                 self._require_one_sign(part, stage, inside)
         return series
+
+    def _require_slow(self, wave: sp.Expr, stage: Stage, inside: Expander) -> None:
+        """A fast oscillation is harmless only where an exponential damps it."""
+        phase = inside.leading(self.sweep.at(wave.args[-1], stage), self.known).series
+        waving = (term for term in summands(self.function, {self.variable}) if term.has(wave))
+        if all(inside.region.sign(size.power) <= 0 for size in phase.size):
+            return
+        if any(inside.expand(self.sweep.at(term, stage), self.known) != NEGLIGIBLE for term in waving):
+            raise Unsupported("unsupported summand: it oscillates ever faster, so powers miss part of it")
 
     def _require_one_sign(self, part: sp.Expr, stage: Stage, inside: Expander) -> None:
         bracket = inside.leading(self.sweep.at(part.args[0], stage), self.known).series

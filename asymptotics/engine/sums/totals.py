@@ -21,6 +21,10 @@ from asymptotics.engine.sums.textbook import Textbook
 FEW_TERMS = 12  # a sum of so many is written out, and so many first terms may be set apart
 
 
+def _is_total(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Sum | sp.Integral)
+
+
 @dataclass(frozen=True)
 class Total:
     """Σ or ∫ (`kind`) of `function` over `index`, from `low` to `high`."""
@@ -99,6 +103,8 @@ class Total:
     def scaled(self) -> Scaled:
         if self.kind is sp.Sum and (count := self.high - self.low).is_Integer and count < FEW_TERMS:
             return self.expander.scaled(self._first(int(count) + 1), self.known)
+        if _is_total(self.function) or any(map(_is_total, parts_along(self.function, self.index))):
+            return self._nested()
         outside, total = self.standard()
         if outside != 1:
             return self.expander.multiply_scaled(self.expander.scaled(outside, self.known), total.scaled())
@@ -107,6 +113,22 @@ class Total:
         if (apart := total._at_kink()) is not None:
             return self.expander.scaled(apart, self.known)
         return total._by_scales()
+
+    def _nested(self) -> Scaled:
+        """One total inside another, which must come apart into a product."""
+
+        def separated(inner: sp.Expr) -> sp.Expr:
+            total = Total.of(inner, self.expander, self.known)
+            weight, rest = sp.separatevars(total.function).as_independent(total.index, as_Add=False)
+            return weight * replace(total, function=rest).expr
+
+        apart = self.function.replace(_is_total, separated)
+        outside, inside = apart.as_independent(self.index, as_Add=False)
+        if any(map(_is_total, parts_along(inside, self.index))):
+            raise Unsupported("a sum or an integral inside another is expanded only if the two come apart as a product")
+        return self.expander.multiply_scaled(
+            self.expander.scaled(outside, self.known), replace(self, function=inside).scaled()
+        )
 
     def _first(self, count: int) -> sp.Expr:
         terms = sp.Add(*(self.function.subs(self.index, self.low + step) for step in range(count)))
@@ -175,8 +197,6 @@ class Total:
 
     def _by_scales(self) -> Scaled:
         expander = self.expander
-        if any(isinstance(part, sp.Sum | sp.Integral) for part in parts_along(self.function, self.index)):
-            raise Unsupported("a sum or an integral inside another is expanded only if it is free of the outer index")
         leads = {name: expander.limit.term(series.lead) for name, series in self.known.items() if series.terms}
         own = {self.index: fresh(self.expr)} if self.index.is_Dummy else {}
         require_convergence(self.expr.xreplace(own).xreplace(leads), expander)

@@ -78,7 +78,7 @@ def test_a_sum_inverts_to_the_sum_of_its_inverses():
         ("sum(k^-2/(p^3 + k^-2), k)", "p", "does not decay"),
         ("1/(p q (p + q - 1))", PAIR, "does not decay"),
         ("exp(-1/p)/p", "p", "singularities"),
-        ("1/(p log(p))", "p", "not inverted"),
+        ("1/(p log(1 + 1/p))", "p", "not inverted"),
         ("1/(p (p - q))", PAIR, "pole where"),
         ("1/(p q (p + q))", PAIR, "cannot be inverted"),
         ("1/z", "p", "does not depend"),

@@ -68,9 +68,12 @@ def test_the_minimum_is_that_of_the_linear_programme(extra):
     [
         ("1/x + 1/(x C) + y + 1/y", None, asy.Divergent, "no minimum"),
         ("x y + C/(x y)", None, asy.Unsupported, "does not determine"),
-        ("1/x - 1/y", "C = x y", asy.Unsupported, "positive"),
-        ("log(x) + 1/y", "C = x y", asy.Unsupported, "product of powers"),
-        ("1/x + 1/y", "C = x + y", asy.Unsupported, "constraint"),
+        ("1/x - 1/y", "C = x y", asy.Divergent, "keeps falling"),
+        ("log(x) + x/C + y + 1/y", None, asy.Unsupported, "product of powers"),
+        ("1/x + 1/y", "C < x + y", asy.Unsupported, "constraint"),
+        ("x + 1/x + y + 1/y", "C = x + y", asy.Unsupported, "need not use up"),
+        ("1/x + 1/y", "x < C, x > 2 C, y < 1", asy.Contradictory, "constraints"),
+        ("min(x, y) + C/x + C/y", None, asy.Unsupported, "negative power"),
         ("1/x + 1/y", "C = x y, C^2 = x y", asy.Contradictory, "constraints"),
     ],
 )

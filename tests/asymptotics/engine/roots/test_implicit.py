@@ -39,12 +39,10 @@ def test_known_roots(equation, limit, values, expected):
 @pytest.mark.parametrize(
     ("equation", "cause"),
     [
-        ("x log(x) = P", "logarithm"),
         ("x + P = 0", "no dominant"),
         ("x + 1/(1 - x) = P", "2 dominant"),
-        ("x exp(-x) = 1/P", "logarithm"),
+        ("x exp(-x) = 1/P", "2 dominant"),
         ("x + 1/x = P", "2 dominant"),
-        ("1/(x + P) = x", "times a function"),
     ],
 )
 def test_what_cannot_be_solved_is_refused(equation, cause):

@@ -13,8 +13,8 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition, Root
 from asymptotics.engine.minima.circuits import minimise
 from asymptotics.engine.minima.numerical import Minimum
-from asymptotics.engine.minima.programme import Objective, Programme
-from asymptotics.engine.minima.stationary import Curve
+from asymptotics.engine.minima.programme import Minimisation, Programme
+from asymptotics.engine.minima.stationary import OneVariable
 from asymptotics.engine.parsing import Condition, Conditions, Formula, Name
 from asymptotics.engine.regimes.branching import Answer, answer, in_every_regime, read_given
 from asymptotics.engine.regimes.merging import Case, Union
@@ -116,7 +116,7 @@ def _details(value: sp.Expr, places: Sequence[SeriesTerm], limit: Limit) -> sp.T
     return sp.Tuple(value, sp.Tuple(*(place.power for place in places)), sp.Tuple(*optimum))
 
 
-def _by_circuits(objective: Objective, limit: Limit, region: Region) -> Answer:
+def _by_circuits(objective: Minimisation, limit: Limit, region: Region) -> Answer:
     programme = Programme.of(objective, limit.variable, region)
     laws, places = minimise(programme.laws, programme.variables, list(objective.over), region, programme.equalities)
     level, like = programme.level(laws, region), defaultdict(list)
@@ -130,13 +130,13 @@ def _by_circuits(objective: Objective, limit: Limit, region: Region) -> Answer:
     return value, limit.bound(smaller.errors), _details(region.largest(kept), leads, limit)
 
 
-def _by_slope(curve: Curve, limit: Limit, region: Region) -> Answer:
+def _by_slope(curve: OneVariable, limit: Limit, region: Region) -> Answer:
     least, places = curve.minimum(limit, region)
     return *answer(limit, least), _details(least.lead.power, [place.lead for place in places], limit)
 
 
 def _solve(*formulas: sp.Basic, limit: Limit, terms: int = 1, given: tuple[Condition, ...]) -> Optimum:
-    objective = Objective(*formulas)
+    objective = Minimisation(*formulas)
     if limit.direction < 0:
         raise Unsupported(f"a minimum is followed as a variable grows, and {limit.variable} is small; use its inverse")
     where: tuple[Definition, ...]
@@ -144,7 +144,7 @@ def _solve(*formulas: sp.Basic, limit: Limit, terms: int = 1, given: tuple[Condi
         cases = in_every_regime(lambda region: _by_circuits(objective, limit, region), allowed(given))
         where = tuple(Minimum(name, *objective, limit.variable, name != LEAST) for name in (LEAST, OPEN_CONSTANT))
     except Unsupported:
-        if (curve := Curve.of(objective)) is None:
+        if (curve := OneVariable.of(objective)) is None:
             raise
         cases = in_every_regime(lambda region: _by_slope(curve, limit, region), allowed(given))
         cases, constants = named_roots(cases, curve.variable, sp.Tuple(*objective).free_symbols)
@@ -157,7 +157,7 @@ def _solve_for_place(variable: sp.Symbol, *formulas: sp.Basic, **settings: Any) 
     return _solve(*formulas, **settings).argmin(variable)
 
 
-def _objective(total: sp.Expr, constraints: list[Condition], over: list[sp.Symbol]) -> Objective:
+def _objective(total: sp.Expr, constraints: list[Condition], over: list[sp.Symbol]) -> Minimisation:
     """A strict bound counts as one that may be reached."""
     if any(signs == {-1, 1} for _, signs in constraints):
         raise ValueError("subject_to takes equations and inequalities, and '!=' is neither")
@@ -165,7 +165,7 @@ def _objective(total: sp.Expr, constraints: list[Condition], over: list[sp.Symbo
     bounds = [-expr if 1 in signs else expr for expr, signs in constraints if signs != {0}]
     if idle := [expr for expr in bounds if not expr.has(*over)]:
         raise ValueError(f"the bound on {idle[0]} holds no variable; put inequalities on the parameters in given")
-    return Objective(total, sp.Tuple(*equations), sp.Tuple(*bounds), sp.Tuple(*over))
+    return Minimisation(total, sp.Tuple(*equations), sp.Tuple(*bounds), sp.Tuple(*over))
 
 
 @bounded("give values or conditions, so that there are fewer regimes")

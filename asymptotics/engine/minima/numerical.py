@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics.engine.evaluation.evaluator import Definition, Evaluator
 from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.minima.circuits import Monomial, minimise
-from asymptotics.engine.minima.programme import Objective, Programme
+from asymptotics.engine.minima.programme import Minimisation, Programme
 from asymptotics.engine.regimes.regions import EVERYWHERE
 
 STIFFENINGS = 10  # each multiplies the penalty on a broken constraint by ten, and divides the error by the penalty
@@ -45,7 +45,7 @@ class Minimum(Definition):
         exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
         large = self.large if self.large.is_Symbol else sp.Dummy()
         exact.pop(large, None)
-        objective = Objective(*sp.Tuple(self.expr, self.equations, self.bounds).xreplace(exact), self.over)
+        objective = Minimisation(*sp.Tuple(self.expr, self.equations, self.bounds).xreplace(exact), self.over)
         programme = Programme.of(objective, large, EVERYWHERE)
         laws = programme.laws
         if self.leading:

@@ -16,7 +16,7 @@ from asymptotics.engine.series.settling import with_minima_chosen
 MAX_LAWS, MAX_VARIABLES = 12, 4
 
 
-class Objective(NamedTuple):
+class Minimisation(NamedTuple):
     """Minimise `total` over the variables `over`, where each of `equations` is 0 and each of `bounds` is at most 0."""
 
     total: sp.Expr
@@ -92,7 +92,7 @@ class Programme:
     equalities: range
 
     @classmethod
-    def of(cls, objective: Objective, large: sp.Symbol, region: Region) -> "Programme":
+    def of(cls, objective: Minimisation, large: sp.Symbol, region: Region) -> "Programme":
         whole = sp.Tuple(*objective)
         parameters = whole.free_symbols - {*objective.over, large}
         total, equations, bounds, over = region.resolve(with_minima_chosen(whole, parameters, region))

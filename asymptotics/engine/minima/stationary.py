@@ -7,7 +7,7 @@ import sympy as sp
 
 from asymptotics.engine.algebra import monomial
 from asymptotics.engine.errors import Divergent, Unsupported
-from asymptotics.engine.minima.programme import Objective
+from asymptotics.engine.minima.programme import Minimisation
 from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.roots.solving import root_series
@@ -20,7 +20,7 @@ ROOT_TERMS = 3  # an exponential of the root needs it up to terms that vanish
 
 
 @dataclass(frozen=True)
-class Curve:
+class OneVariable:
     """An objective along the one variable that its equations leave. `places` gives every variable in terms of it."""
 
     total: sp.Expr
@@ -29,7 +29,7 @@ class Curve:
     places: sp.Tuple
 
     @classmethod
-    def of(cls, objective: Objective) -> "Curve | None":
+    def of(cls, objective: Minimisation) -> "OneVariable | None":
         total, equations, bounds, places = objective
         free = list(objective.over)
         while equations:

@@ -52,11 +52,8 @@ def test_any_powers_over_a_sum_of_roots(alpha, beta):
     assert asy.invert(f"1/(p^({alpha}/6) q^({beta}/4 + 1/8) (sqrt(p) + sqrt(q)))", PAIR).check()
 
 
-def test_a_singular_case_of_a_general_formula_is_not_returned():
-    general = asy.invert("p^a log(p)")
-    for call in (lambda: general.subs(a=1), lambda: general.evaluate(a=1, u=10)):
-        with pytest.raises(ValueError, match="singular at these values"):
-            call()
+def test_a_singular_case_of_a_general_formula_is_worked_out_again():
+    assert asy.invert("p^a log(p)").subs(a=1).expr == u**-2
     assert asy.invert("p log(p)").expr == u**-2
 
 

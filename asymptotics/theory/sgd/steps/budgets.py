@@ -26,6 +26,7 @@ from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.symbols import B, N, eta, s
 
 STEPS = Steps()
+_MARGIN = symbol("stability_margin")  # 1 − ρ, as a symbol that is seen to be positive
 
 
 def _visibly_positive(sizes: list[sp.Expr], region: Region) -> tuple[list[sp.Expr], dict[sp.Symbol, sp.Expr]]:
@@ -53,11 +54,12 @@ def _phases(setting: ResampledSetting, case: Case) -> Optimum:
     like: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for term in map(sp.expand_power_base, sp.Add.make_args(case.value)):
         scale = N ** Limit(N).order(term).power * s ** IN_STEPS.order(term).power
-        like[scale] += term.xreplace({N: sp.S.One, s: sp.S.One})
+        like[scale] += term.xreplace({N: sp.S.One, s: sp.S.One, rho: 1 - _MARGIN})
     sizes, names = _visibly_positive(list(like.values()), case.region)
     total = sp.Add(*(size * scale for size, scale in zip(sizes, like, strict=True)))
     given = list(map(relation, case.region.conditions))
     found = balance(total, [N, s], large=COMPUTE, subject_to=sp.Eq(COMPUTE, N * s), given=given)
+    names = {name: size.xreplace({_MARGIN: 1 - rho}) for name, size in names.items()} | {_MARGIN: 1 - rho}
     phases = (_with_constants(setting, phase, names) for phase in found.cases if setting._wanted(phase.region))
     return replace(found, cases=tuple(phases))
 

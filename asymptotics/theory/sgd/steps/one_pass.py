@@ -1,14 +1,13 @@
 """The loss of one pass, term by term. No example is seen twice, so the train loss is the test loss."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import sympy as sp
 
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.contour import Inverse
-from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
 from asymptotics.engine.regimes.branching import Answer
 from asymptotics.engine.regimes.regions import Region
@@ -159,8 +158,8 @@ def floor(setting: ResampledSetting) -> Result:
     return setting.stable_law(lambda region: (tidy(region.resolve(value), region),), lhs=LOSS)
 
 
-def _exact_loss(setting: ResampledSetting, name: sp.Symbol) -> Definition:
-    """The loss of one pass at infinite width, as the inverse of its transform."""
+def _exact_loss(setting: ResampledSetting, values: dict[str, float]) -> float:
+    """The loss of one pass at infinite width, by inverting its transform numerically."""
     volterra = setting.volterra
 
     def transform(single: sp.Expr) -> sp.Expr:
@@ -168,12 +167,13 @@ def _exact_loss(setting: ResampledSetting, name: sp.Symbol) -> Definition:
         return (outside + over_modes(setting.spectral.explicit(mode))).xreplace({p: nu / 2}) / 2
 
     known = {FORCING[TRAIN]: transform(volterra.forcing), KERNEL[TRAIN]: transform(volterra.kernels[TRAIN])}
-    return Inverse(name, solution(setting)[TRAIN].xreplace(known), sp.Tuple(nu), eta * s)
+    inverse = Inverse(LOSS, solution(setting)[TRAIN].xreplace(known), sp.Tuple(nu), eta * s)
+    return Result.exact(LOSS, where=(inverse,)).evaluate(values)
 
 
 @STEPS.add("sgd-tail", "the late loss of one pass, at infinite width and without label noise")
 def tail(setting: ResampledSetting) -> Result:
-    quiet, exact = setting.quiet, symbol("L_exact")
+    quiet = setting.quiet
 
     def compute(region: Region) -> Answer:
         terms = Terms(quiet, region)
@@ -181,10 +181,9 @@ def tail(setting: ResampledSetting) -> Result:
 
     return quiet.stable_law(
         compute,
-        [_exact_loss(quiet, exact)],
         lhs=LOSS,
         limit=IN_STEPS,
-        reference=exact,
+        reference=partial(_exact_loss, quiet),
         leading=True,
         assumes=(eta * s,),
     )

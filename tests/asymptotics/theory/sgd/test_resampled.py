@@ -41,7 +41,7 @@ def test_the_kernels_are_those_of_discrete_sgd_at_a_small_rate(width, data):
 def test_the_laws_have_their_known_forms():
     a, b, rho, sigma = sp.symbols("a b rho sigma", positive=True)
     q = (a - 1) / b
-    for point in ({a: 1.5, b: 2}, {a: 2.8, b: 1.5}, {a: 5, b: 1.5}):
+    for point in ({a: 1.5, b: 2}, {a: 2.5, b: 1.5}, {a: 2.8, b: 1.5}, {a: 3, b: 1.5}, {a: 5, b: 1.5}):
         values = {name.name: value for name, value in point.items()} | {"sigma": 0.5, "rho": 0.1}
         known = {
             "sgd-floor": sigma**2 / (1 - rho),
@@ -88,7 +88,7 @@ def test_the_constants_follow_a_large_rate_through_the_finite_rho():
     assert floor - one_pass(5, 1.5, 0.4, 1e9, noise_std=1)[0] == pytest.approx(shortfall, rel=0.02)
 
 
-@pytest.mark.parametrize("a", [2.8, 4])
+@pytest.mark.parametrize("a", [2.8, 3, 4])
 def test_the_best_width_minimises_the_terms(a):
     run, compute = {"a": a, "b": 1.5, "sigma": 0, "eta": 0.3, "B": 1}, 1e200
     best = LAWS["sgd-compute"].argmin("N").evaluate(run, C=compute, rho=0.4)

@@ -8,7 +8,8 @@ import sympy as sp
 from asymptotics.engine.algebra import normal, rational
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.contour import Inverse
-from asymptotics.engine.parsing import symbol
+from asymptotics.engine.evaluation.evaluator import Evaluator, measured
+from asymptotics.engine.parsing import exact, symbol
 from asymptotics.engine.regimes.branching import Answer
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.results.result import Result
@@ -158,8 +159,8 @@ def floor(setting: ResampledSetting) -> Result:
     return setting.stable_law(lambda region: (tidy(region.resolve(value), region),), lhs=LOSS)
 
 
-def _exact_loss(setting: ResampledSetting, values: dict[str, float]) -> float:
-    """The loss of one pass at infinite width, by inverting its transform numerically."""
+def _exact_loss(setting: ResampledSetting, values: dict[str, float]) -> tuple[float, float]:
+    """The loss of one pass at infinite width, by inverting its transform numerically, and its error."""
     volterra = setting.volterra
 
     def transform(single: sp.Expr) -> sp.Expr:
@@ -168,7 +169,7 @@ def _exact_loss(setting: ResampledSetting, values: dict[str, float]) -> float:
 
     known = {FORCING[TRAIN]: transform(volterra.forcing), KERNEL[TRAIN]: transform(volterra.kernels[TRAIN])}
     inverse = Inverse(LOSS, solution(setting)[TRAIN].xreplace(known), sp.Tuple(nu), eta * s)
-    return Result.exact(LOSS, where=(inverse,)).evaluate(values)
+    return measured(LOSS, Evaluator({symbol(name): exact(value) for name, value in values.items()}, [inverse]), 8)
 
 
 @STEPS.add("sgd-tail", "the late loss of one pass, at infinite width and without label noise")

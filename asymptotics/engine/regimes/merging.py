@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from random import Random
 
 import sympy as sp
 
 from asymptotics.engine.algebra import same
+from asymptotics.engine.evaluation.compiling import OPAQUE
 from asymptotics.engine.parsing import Condition
 from asymptotics.engine.regimes.regions import Region, explore, restrict
 from asymptotics.engine.series import Limit
@@ -67,10 +69,22 @@ def merge(cases: Sequence[Case], whole: Sequence[Region], limit: Limit | None) -
 
 def _reads_the_same(general: Case, case: Case, limit: Limit | None) -> bool:
     """The same formula, with its terms in the same order."""
-    if not same(case.region.resolve(sp.Tuple(general.value, *general.details)), sp.Tuple(case.value, *case.details)):
-        return False
+    there = case.region.resolve(sp.Tuple(general.value, *general.details))
+    if not same(there, sp.Tuple(case.value, *case.details)):
+        on_its_edge = limit is not None and len(case.region.pinned) > len(general.region.pinned) and not case.details
+        if not (on_its_edge and _same_numbers(there[0], case.value)):
+            return False
     powers = {limit.order(term).power for term in sp.Add.make_args(general.value)} - {-sp.oo} if limit else set()
     return all(general.region.known_sign(x - y) == case.region.known_sign(x - y) for x, y in combinations(powers, 2))
+
+
+def _same_numbers(first: sp.Basic, second: sp.Basic) -> bool:
+    """On a boundary a constant can take another form. Formulas that agree to 25 digits at a random point are one."""
+    if first.free_symbols != second.free_symbols or sp.Tuple(first, second).has(sp.nan, sp.zoo, *OPAQUE):
+        return False
+    point = {item: sp.Float(Random(item.name).uniform(2, 3), 40) for item in first.free_symbols}
+    ratio = (first.xreplace(point) / second.xreplace(point)).evalf(40)
+    return bool(ratio.is_Float and abs(ratio - 1) < 1e-25)
 
 
 def _unite(group: list[Case], whole: Sequence[Region], limit: Limit | None) -> list[Union]:

@@ -15,17 +15,20 @@ def tidy(expr: sp.Expr, region: Region = EVERYWHERE, beside: sp.Expr = sp.S.Zero
     """Factor into positive brackets, reflect Γ(x)Γ(1 − x) into a sine, and merge powers, preferably to `beside`."""
     if expr.is_Atom or expr.has(sp.Sum, sp.nan, sp.zoo):
         return expr
-    expr = _reflect_logs(expr)
+    expr = _reflect_logs(expr, region)
     if expr.is_Add and any(not power.exp.is_number for power in expr.atoms(sp.Pow)):
         apart = sp.Add(*(tidy(term, region, beside) for term in expr.args))
         return min(_product(expr, region, beside), apart, key=sp.count_ops)
     return _product(expr, region, beside)
 
 
-def _reflect_logs(expr: sp.Expr) -> sp.Expr:
-    """log Γ(x) + log Γ(1 − x) as log π − log sin(πx). The series takes logarithms of positive factors only."""
+def _reflect_logs(expr: sp.Expr, region: Region) -> sp.Expr:
+    """log Γ(x) + log Γ(1 − x) as log π − log sin(πx)."""
     spread = {call: sp.expand_log(call, force=True) for call in expr.atoms(sp.log) if call.has(sp.gamma)}
-    calls = sorted(sp.Tuple(*spread.values()).atoms(sp.gamma), key=lambda call: len(str(call)))
+    inside = [call.args[0] for call in sp.Tuple(*spread.values()).atoms(sp.log)]
+    if any(region.known_sign(item) != 1 for item in inside):
+        return expr
+    calls = sorted((item for item in inside if isinstance(item, sp.gamma)), key=lambda call: len(str(call)))
     for first, second in combinations(calls, 2):
         if rational(first.args[0] + second.args[0]) == 1:
             rest = sp.log(sp.pi) - sp.log(sp.sin(sp.pi * first.args[0])) - sp.log(first)

@@ -1,6 +1,7 @@
 """Numbers from formulas, at any precision, working out the symbols that stand for sums, roots and transforms."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Self
@@ -14,6 +15,7 @@ from asymptotics.engine.quantity import Quantity
 
 ROUGH_DIGITS = 8
 LARGEST_LOG = 2048
+BRACKETS = (1 / 2, 1e-2, 1e-4)
 SINGULAR = "the general formula is singular at these values; put them into the input, and work it out again"
 
 
@@ -67,27 +69,39 @@ class Root(Definition):
     def locate(self, known: "Evaluator") -> Any:
         """The logarithm of the root."""
         residual = self._in_log(self.expr if self.guide is None else self.guide, known)
-        sign, reach = mp.sign(residual(mp.zero)), mp.one
+        try:
+            origin, sides, sign = mp.zero, (1, -1), mp.sign(residual(mp.zero))
+        except ZeroDivisionError:  # as x/log x does: the pole at 1 would pass for a root
+            origin, sides, sign = mp.one, (1,), mp.sign(residual(mp.one))
         if mp.im(sign):
             raise ValueError(f"{self.symbol} is worked out for real values only; give its value")
+        reach = mp.one
         while sign and reach < LARGEST_LOG:
-            for outer in (reach, -reach):
-                if mp.sign(residual(outer)) != sign:
-                    inner = mp.zero if reach == 1 else outer / 2
-                    while abs(outer - inner) > 1 / 2:
-                        middle = (inner + outer) / 2
-                        inner, outer = (middle, outer) if mp.sign(residual(middle)) == sign else (inner, middle)
-                    return self._polish(residual, (inner + outer) / 2)
+            for step in (side * reach for side in sides):
+                if mp.sign(residual(origin + step)) != sign:
+                    return self._between(residual, origin + (step / 2 if reach > 1 else 0), origin + step, sign)
             reach *= 2
         if sign:
             raise ValueError(f"no positive {self.symbol} solves {self.expr} = 0 for these values")
-        return mp.zero
+        return origin
 
-    def _polish(self, residual: Callable[[Any], Any], start: Any) -> Any:
+    def _between(self, residual: Callable[[Any], Any], inner: Any, outer: Any, sign: Any) -> Any:
+        """Bisection, until the secant method can take over. A steep residual needs a narrow bracket for that."""
+        for width in BRACKETS:
+            while abs(outer - inner) > width:
+                middle = (inner + outer) / 2
+                inner, outer = (middle, outer) if mp.sign(residual(middle)) == sign else (inner, middle)
+            with suppress(ArithmeticError):
+                found = self._polish(residual, (inner + outer) / 2, steps=12)
+                if abs(found - inner) <= 2 * width:
+                    return found
+        return (inner + outer) / 2
+
+    def _polish(self, residual: Callable[[Any], Any], start: Any, steps: int = 60) -> Any:
         """The secant method, stopped by its step: `findroot` would accept any point of a tiny function."""
         last, here = start + mp.mpf(10) ** (-mp.dps // 3), start
         before = residual(last)
-        for _ in range(60):
+        for _ in range(steps):
             now = residual(here)
             step = now * (here - last) / (now - before) if now != before else 0
             last, before, here = here, now, here - step / max(1, abs(step))

@@ -2,7 +2,7 @@ import mpmath
 import pytest
 
 import asymptotics as asy
-from asymptotics.engine.evaluation.evaluator import Evaluator, accurate
+from asymptotics.engine.evaluation.evaluator import Evaluator, Root, accurate
 from asymptotics.engine.parsing import formula
 
 own = mpmath.MPContext()
@@ -48,6 +48,20 @@ def test_a_sum_that_cannot_be_added_up_is_refused():
         number("sum(1/k, k)")
     with pytest.raises(asy.Unsupported, match="cannot be added up"):
         number("sum(cos(3 k)/k^2, k)")
+
+
+@pytest.mark.parametrize(
+    ("residual", "expected"),
+    [
+        ("exp(-x) - x/1e16", lambda: own.lambertw(1e16)),
+        ("exp(-1e30 x) - x", lambda: own.lambertw(10**30) / 10**30),
+        ("x/log(x) - 1e8", lambda: -1e8 * own.lambertw(own.mpf(-1) / 10**8, -1)),
+    ],
+)
+def test_a_steep_or_singular_equation_is_solved(residual, expected):
+    x = formula("x")
+    found = accurate(x, Evaluator({}, [Root(x, formula(residual))]))
+    assert float(found) == pytest.approx(float(expected()), rel=1e-13, abs=0)
 
 
 def test_an_oscillating_summand_is_checked():

@@ -15,7 +15,8 @@ from asymptotics.engine.quantity import Quantity
 
 ROUGH_DIGITS = 8
 LARGEST_LOG = 2048
-BRACKETS = (1 / 2, 1e-2, 1e-4)
+NEAR = 1e-3  # in the logarithm of a root
+BRACKETS = (1 / 2, 1e-2, NEAR / 10)
 SINGULAR = "the general formula is singular at these values; put them into the input, and work it out again"
 
 
@@ -93,7 +94,7 @@ class Root(Definition):
                 inner, outer = (middle, outer) if mp.sign(residual(middle)) == sign else (inner, middle)
             with suppress(ArithmeticError):
                 found = self._polish(residual, (inner + outer) / 2, steps=12)
-                if abs(found - inner) <= 2 * width:
+                if abs(found - inner) <= 2 * width and residual(found - NEAR) * residual(found + NEAR) <= 0:
                     return found
         return (inner + outer) / 2
 

@@ -51,6 +51,9 @@ class Arithmetic:
                 continue
             if len(series.terms) >= wanted or series.finished or (series.terms and series == previous):
                 return series.first(self.keep)
+            symbolic = any(error.power.free_symbols for error in series.errors)
+            if symbolic and len(series.terms) == self.keep < depth - 1:  # sharpness alone is not worth more regimes
+                return series
             previous = series
         return compute(replace(self, keep=2 * self.keep + SPARE_TERMS)).first(self.keep)
 

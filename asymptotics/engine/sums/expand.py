@@ -14,8 +14,6 @@ from asymptotics.engine.results.result import Result
 from asymptotics.engine.series import Limit
 from asymptotics.engine.sums.expander import expansion
 
-sum_expansion = expansion
-
 
 def _solve(total: sp.Expr, *, limit: Limit, terms: int, given: tuple[Condition, ...]) -> Result:
     cases = in_every_regime(lambda region: expansion(total, limit, region, terms), allowed(given))

@@ -40,6 +40,12 @@ def require_convergence(total: sp.Expr, expander: Expander) -> None:
             raise Divergent(f"the {kind} diverges: its terms grow exponentially {where}")
         for power, logs, _ in series.size if exponent == ZERO else ():
             excess = -1 if power == -sp.oo else outer.region.sign(power + near.limit.direction)
+            if excess < 0 and power.has(expander.limit.variable):
+                margin = expander.leading(power + near.limit.direction).series
+                if expander.vanishes(margin.lead.order):
+                    raise Unsupported(
+                        f"the {kind} only just converges {where} in this limit, so no power of {index} leads"
+                    )
             if excess >= 0 and (not series.terms or (excess == 0 and outer.region.sign(logs + 1) < 0)):
                 raise Unsupported(f"the {kind} converges {where} only by oscillation or by a logarithm, if at all")
             if excess >= 0:

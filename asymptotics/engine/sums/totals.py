@@ -208,7 +208,10 @@ class Total:
                     return attempt()
                 except Unsupported:
                     continue
-            raise obstacle from None
+            if isinstance(obstacle, Layer):
+                raise
+            cause = f"at some scale x of {self.index}, {obstacle}".removesuffix(" as x runs")
+            raise Unsupported(f"the summand may have a pole or a kink inside its range: {cause}") from None
         if series == NEGLIGIBLE and self.low != 0:
             try:
                 return self._from_end(self.low, 1)

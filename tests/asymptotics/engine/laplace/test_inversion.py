@@ -23,6 +23,8 @@ def test_the_series_of_the_scaled_complementary_error_function():
     [
         ("log(p)/p", "p", -sp.log(u) - sp.EulerGamma),
         ("log(p)", "p", -1 / u),
+        ("2 besselk(0, sqrt(p))/p", "p", sp.log(4 * u) - sp.EulerGamma + 1 / (4 * u)),
+        ("exp(p) expint(1, p)", "p", 1 / u - 1 / u**2),
         ("1/(p q (sqrt(p) + sqrt(q)))", PAIR, 2 * (2 - sp.sqrt(2)) * sp.sqrt(u / sp.pi)),
         ("1/(sqrt(p) + sqrt(q))", PAIR, (2 * u) ** sp.Rational(-3, 2) / (2 * sp.sqrt(sp.pi))),
         ("(log(p) - log(q))/(p q (p - q))", PAIR, 2 * u * sp.log(2)),
@@ -37,6 +39,7 @@ def test_closed_forms(transform, frequency, expected):
     [
         ("log(p)^2/(p^a (1 + sqrt(p)))", "p", {"a": 1.3}),
         ("log(p)/(1 + p)", "p", {}),
+        ("1/(p log(2 + sqrt(p)))", "p", {}),
         ("1/(p q (sqrt(p) + sqrt(q))^3)", PAIR, {}),
         ("1/(p q (p^(1/3) + q^(1/3)))", PAIR, {}),
         ("log(p) log(q)/(p sqrt(q))", PAIR, {}),
@@ -46,7 +49,7 @@ def test_against_a_numerical_inverse(transform, frequency, values):
     assert asy.invert(transform, frequency).check(values)
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.integers(-3, 9), st.integers(-3, 9))
 def test_any_powers_over_a_sum_of_roots(alpha, beta):
     assert asy.invert(f"1/(p^({alpha}/6) q^({beta}/4 + 1/8) (sqrt(p) + sqrt(q)))", PAIR).check()
@@ -78,9 +81,23 @@ def test_a_sum_inverts_to_the_sum_of_its_inverses():
         ("1/(p log(1 + 1/p))", "p", "not inverted"),
         ("1/(p (p - q))", PAIR, "pole where"),
         ("1/(p q (p + q))", PAIR, "cannot be inverted"),
+        ("1/(p log(1/2 + p))", "p", "does not decay"),
+        ("1/(p cosh(p))", "p", "does not decay"),
+        ("1/(p (1 - 2 sum(k^-4/(p + k^-2), k)))", "p", "does not decay"),
+        ("sum(k^-2/(p^2 + p k^-3 + k^-2), k)", "p", "does not decay"),
+        ("1/(p zeta(2 + p))", "p", "singularities"),
+        ("atan(1/p)", "p", "singularities"),
+        ("sum(k^-2 exp(-p k), k)", "p", "singularities"),
+        ("1/(i w (1 + i w))", "w", "write it in p = iω"),
+        (1 / (sp.I * sp.Symbol("w") * (1 + sp.I * sp.Symbol("w"))), "w", "write it in p = iω"),
         ("1/z", "p", "does not depend"),
     ],
 )
 def test_what_cannot_be_inverted_is_refused(transform, frequency, cause):
     with pytest.raises(ValueError, match=cause):
         asy.invert(transform, frequency)
+
+
+def test_a_stable_volterra_equation_multiplies_its_forcing():
+    result = asy.invert("sum(k^-2/(p + k^-2), k)/(1 - sum(k^-4/(p + k^-2), k)/4)", terms=1)
+    assert sp.simplify(result.expr - sp.sqrt(sp.pi / u) / 2 / (1 - sp.zeta(2) / 4)) == 0

@@ -4,10 +4,10 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
-from scipy.optimize import linprog
+from scipy.optimize import linprog, minimize_scalar
 
 import asymptotics as asy
-from asymptotics.engine.parsing import symbol
+from asymptotics.engine.parsing import formula, symbol
 
 a, b, C = map(symbol, "abC")
 PAQUETTE = "s^(-(a-1)/b) + N^(-(a-1)) + N^(-b) + s^(-(1-1/b))/N + s^(-(2-1/b))"
@@ -80,3 +80,55 @@ def test_the_minimum_is_that_of_the_linear_programme(extra):
 def test_what_has_no_minimum_is_refused(total, constraint, error, cause):
     with pytest.raises(error, match=cause):
         asy.balance(total, ["x", "y"], subject_to=constraint, large="C")
+
+
+def test_a_bound_binds_in_one_regime_only():
+    noisy = "(eta s)^(-(a-1)/b) + eta^(1/b) s^(1/b - 1)"
+    result = asy.balance(noisy, "eta", large="s", subject_to="eta < 1", given="a > 1, b > 1")
+    found = {phase.when: sp.expand(phase.exponents["eta"]) for phase in result.regimes}
+    assert found == {a < b: 0, sp.Eq(a, b): 0, a > b: b / a - 1}
+    assert result.argmin("eta").evaluate(a=1.5, b=2, s=1e6) == 1
+    assert result.check(a=1.5, b=2)
+
+
+@pytest.mark.parametrize("gain", [0.25, 0.5, 1])
+def test_a_budget_that_is_a_sum_against_a_search_along_it(gain):
+    result = asy.balance("1/N + 1/s + P^-g", ["N", "s", "P"], large="C", subject_to="C = N s + 2 P")
+    assert len(result.regimes) == 3
+
+    def loss(odds):  # at the best N = s, with these odds for the budget to go to P
+        return 2 * (1e24 / (1 + np.exp(odds))) ** -0.5 + (0.5e24 / (1 + np.exp(-odds))) ** -gain
+
+    best = minimize_scalar(lambda odds: np.log(loss(odds)), bounds=(-25, 25), method="bounded")
+    assert result.evaluate(g=gain, C=1e24) == pytest.approx(loss(best.x), rel=1e-3)
+    if gain != 0.5:
+        assert result.argmin("P").evaluate(g=gain, C=1e24) == pytest.approx(0.5e24 / (1 + np.exp(-best.x)), rel=0.01)
+
+
+def test_a_minimum_in_an_exponent_gives_a_regime_for_each_case():
+    result = asy.balance("x^(2 min(a, 1)) + x^(-1/b)/C", "x", large="C")
+    values = [result.regime_at({"a": source, "b": 2}).value for source in (0.5, 3)]
+    assert values == [-2 * a * b / (2 * a * b + 1), -2 * b / (2 * b + 1)]
+
+
+@pytest.mark.parametrize(
+    ("total", "over", "constraint", "expected"),
+    [
+        ("1/min(x, y) + 1/z", "x y z", "C = x y z", "3 2^(1/3)/(2 C^(1/3))"),
+        ("sqrt(1/x + 1/y)", "x y", "C = x y", "sqrt(2)/C^(1/4)"),
+        ("max(x/C, 4/x)", "x", None, "2/sqrt(C)"),
+        ("x^2 + log(1/x)/C", "x", None, "(log(2 C) + 1)/(2 C)"),
+        ("exp(-x C) + x", "x", None, "(log(C) + 1)/C"),
+        ("sum(k^-2 x^2/(k^-2 + x)^2, k) + sum(k^-4/(k^-2 + x)^2, k)/C", "x", None, "pi/(2 sqrt(C))"),
+    ],
+)
+def test_formulas_that_are_no_sum_of_power_laws(total, over, constraint, expected):
+    result = asy.balance(total, over.split(), large="C", subject_to=constraint)
+    assert sp.simplify(sp.expand_log(result.expr - formula(expected))) == 0
+
+
+def test_long_decimals_stay_exact():
+    (phase,) = asy.balance("2/N^1.2345678 + 3 N^0.7654321/C", "N", large="C").regimes
+    assert phase.exponents["N"] == 1 / sp.Rational("1.9999999")
+    size = (2 * 1.2345678 / (3 * 0.7654321)) ** (1 / 1.9999999)
+    assert float(phase.optimum["N"].subs(C, 1)) == pytest.approx(size, rel=1e-12)

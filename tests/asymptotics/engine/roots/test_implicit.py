@@ -1,8 +1,12 @@
+import math
+
+import numpy as np
 import pytest
 import sympy as sp
+from scipy.optimize import brentq
 
 import asymptotics as asy
-from asymptotics.engine.parsing import symbol
+from asymptotics.engine.parsing import formula, symbol
 
 P, b = symbol("P"), symbol("b")
 
@@ -11,7 +15,7 @@ def test_the_cutoff_is_a_power_of_p_plus_one_half():
     result = asy.solve_implicit("P = sum(1/(1 + k^b/x), k)", "x", large="P", terms=3, given="b > 1")
     closed = ((P + sp.S.Half) * b * sp.sin(sp.pi / b) / sp.pi) ** b
     assert abs((result.expr / closed - 1).subs({b: 2.5, P: 1000})) < 1e-10
-    assert result.check(b=1.5)
+    assert result.check(b=1.5, P=[10, 100, 10_000])
 
 
 def test_equation_21_as_the_paper_writes_it():
@@ -43,8 +47,59 @@ def test_known_roots(equation, limit, values, expected):
         ("x + 1/(1 - x) = P", "2 dominant"),
         ("x exp(-x) = 1/P", "2 dominant"),
         ("x + 1/x = P", "2 dominant"),
+        ("log(x) + 1/x = P", "2 dominant"),
     ],
 )
 def test_what_cannot_be_solved_is_refused(equation, cause):
     with pytest.raises(asy.Unsupported, match=cause):
         asy.solve_implicit(equation, "x", large="P")
+
+
+@pytest.mark.parametrize(
+    ("equation", "limit", "expected"),
+    [
+        ("x = sqrt(P^2 + P) - P", {"large": "P"}, "1/2 - 1/(8 P)"),
+        ("x exp(x) = P", {"small": "P"}, "P - P^2"),
+        ("x exp(x) = P", {"large": "P"}, "log(P) - log(log(P))"),
+        ("x log(x) = P", {"large": "P"}, "P/log(P) (1 + log(log(P))/log(P))"),
+        ("exp(-P x) = x", {"large": "P"}, "(log(P) - log(log(P)))/P"),
+        ("1/(x + P) = x", {"large": "P"}, "1/P - 1/P^3"),
+        ("P = integral(1/(1 + x exp(k)), k, 1, oo)", {"large": "P"}, "exp(-P - 1)"),
+    ],
+)
+def test_roots_with_logarithms_and_exponentials(equation, limit, expected):
+    assert sp.simplify(asy.solve_implicit(equation, "x", **limit).expr - formula(expected)) == 0
+
+
+def test_zero_over_zero_is_replaced_by_its_limit():
+    result = asy.solve_implicit("y = (P^a - P)/(a - 1)", "y", large="P")
+    assert result.regime_at({"a": 1}).expr == P * sp.log(P)
+
+
+def test_the_ridge_takes_over_from_the_spectrum_where_it_is_the_larger():
+    result = asy.solve_implicit("x = P^-l + x/P sum(k^-b/(k^-b + x), k)", "x", large="P", given="b > 1")
+    for ridge in (1.5, 2, 3, 5):
+        slope = math.log(result.evaluate(b=2, l=ridge, P=1e21) / result.evaluate(b=2, l=ridge, P=1e20), 10)
+        assert slope == pytest.approx(-min(ridge, 2), abs=1e-4)
+
+
+def test_marchenko_pastur_has_a_regime_on_each_side_of_the_threshold():
+    result = asy.solve_implicit("m = 1/(z + 1/(1 + g m))", "m", small="z", terms=1)
+    assert [sp.factor(regime.expr) for regime in result.regimes] == [
+        sp.factor(formula(text)) for text in ("1/(1 - g)", "1/sqrt(z)", "(g - 1)/(g z)")
+    ]
+
+
+def test_a_constant_with_no_closed_form_is_named_and_worked_out():
+    result = asy.solve_implicit("P = sum(1/(1 + x k^2), k, 1, 2 P)", "x", large="P")
+    modes = np.arange(1, 2001)
+    exact = brentq(lambda x: np.sum(1 / (1 + x * modes**2)) - 1000, 1e-9, 1, xtol=1e-20)
+    assert [item.name for item in result.expr.free_symbols - {P}] == ["x_0"]
+    assert result.evaluate(P=1000) == pytest.approx(exact, rel=1e-5)
+
+
+def test_over_an_exponential_spectrum_the_remainder_is_the_oscillation():
+    result = asy.solve_implicit("P = sum(1/(1 + x exp(k)), k)", "x", large="P")
+    log = brentq(lambda y: np.sum(1 / (1 + np.exp(np.arange(1, 99) - y))) - 30.25, 1, 60, xtol=1e-14)
+    gap = abs(float(result.expr.subs(P, 30.25)) - math.exp(-log))
+    assert 0.001 < gap / float(result.remainder.subs(P, 30.25)) < 1

@@ -227,12 +227,12 @@ class Total:
         try:
             return Matching(function, name, self.low, self.high, discrete, self.expander, self.known).series()
         except LogarithmicScale:
-            if self.moves(self.low) or not (self.high == sp.oo or self.moves(self.high)):
+            function = in_exponential(function, name, self.expander.limit.variable)
+            if self.moves(self.low) or not function.xreplace({sp.log(name): self.index}).is_polynomial(self.index):
                 raise
         if self.high != sp.oo:
             raise Unsupported("an exponential spectrum is summed to infinity only; drop the upper end, or fix it")
         method = Geometric if discrete else Matching
-        function = in_exponential(function, name, self.expander.limit.variable)
         return method(function, name, sp.exp(self.low), sp.oo, discrete, self.expander, self.known).series()
 
     def _reformulations(self) -> Iterator[Callable[[], Scaled]]:

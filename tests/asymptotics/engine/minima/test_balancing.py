@@ -114,7 +114,7 @@ def test_a_minimum_in_an_exponent_gives_a_regime_for_each_case():
 @pytest.mark.parametrize(
     ("total", "over", "constraint", "expected"),
     [
-        ("1/min(x, y) + 1/z", "x y z", "C = x y z", "3 2^(1/3)/(2 C^(1/3))"),
+        ("1/min(x, y) + 1/z", "x y z", "C = x y z", "3*2^(1/3)/(2 C^(1/3))"),
         ("sqrt(1/x + 1/y)", "x y", "C = x y", "sqrt(2)/C^(1/4)"),
         ("max(x/C, 4/x)", "x", None, "2/sqrt(C)"),
         ("x^2 + log(1/x)/C", "x", None, "(log(2 C) + 1)/(2 C)"),

@@ -77,7 +77,7 @@ def test_zero_over_zero_is_replaced_by_its_limit():
 
 
 def test_the_ridge_takes_over_from_the_spectrum_where_it_is_the_larger():
-    result = asy.solve_implicit("x = P^-l + x/P sum(k^-b/(k^-b + x), k)", "x", large="P", given="b > 1")
+    result = asy.solve_implicit("x = P^-l + x/P sum(k^-b/(k^-b + x), k)", "x", large="P", terms=1, given="b > 1")
     for ridge in (1.5, 2, 3, 5):
         slope = math.log(result.evaluate(b=2, l=ridge, P=1e21) / result.evaluate(b=2, l=ridge, P=1e20), 10)
         assert slope == pytest.approx(-min(ridge, 2), abs=1e-4)

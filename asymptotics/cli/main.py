@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -19,12 +20,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"max_content_width": 120},
 )
-app.command()(verify.verify)
-app.command()(derive.derive)
-# A formula may start with a minus sign, which is not a flag.
-app.command(context_settings={"ignore_unknown_options": True})(expand.expand)
-for command in (balance.balance, solve.solve, simulate.simulate, plan.plan, tune.tune, fit.fit):
-    app.command()(command)
+# Each summary fits on one line of --help in a terminal of 80 columns.
+SUMMARIES: dict[Callable[..., None], str] = {
+    verify.verify: "Derive each claim, measure it, and judge it.",
+    derive.derive: "Derive the asymptotic laws of a process.",
+    expand.expand: "Expand a formula at a large or small variable.",
+    balance.balance: "Minimise a sum of power laws.",
+    solve.solve: "Predict loss curves from the mean-field theory.",
+    simulate.simulate: "Measure loss curves by training on random draws.",
+    plan.plan: "Spend a compute budget on width, members and steps.",
+    tune.tune: "Choose SGD's rate, batch and weight decay.",
+    fit.fit: "Fit a scaling law to training logs.",
+}
+for command, summary in SUMMARIES.items():
+    # A formula may start with a minus sign, which is not a flag.
+    app.command(short_help=summary, context_settings={"ignore_unknown_options": command is expand.expand})(command)
 
 
 def main() -> None:

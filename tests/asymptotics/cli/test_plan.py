@@ -3,13 +3,13 @@ import pytest
 
 import numerics as nm
 
-SMALL = ("plan", "--data", 64, "--width", "16,32,64", "--weight-decay", "0,0.01")
+SMALL = ("plan", "--data", 64, "--width", "16,32,64", "--weight-decay", "0,0.01", "--max-steps", 1e5)
 
 
 def test_json_is_the_library_s_frontier(tauberian):
     document = tauberian(*SMALL, "--compute", "1e5:1e7:3", "--lr", 0.5, "--batch", 4, "--noise-std", 0.2, "--json").json
     choices = {"widths": [16, 32, 64], "weight_decays": [0, 0.01], "compute": [1e5, 1e6, 1e7]}
-    expected = nm.plan(nm.PowerLaw(2, 1.5), nm.SGD(0.5, 4), data=64, noise_std=0.2, **choices)
+    expected = nm.plan(nm.PowerLaw(2, 1.5), nm.SGD(0.5, 4), data=64, noise_std=0.2, max_steps=1e5, **choices)
     assert document["frontier"] == [vars(point) | {"edges": list(point.edges)} for point in expected.frontier]
     assert (document["floor"], document["enough"]["compute"]) == (expected.floor, expected.enough.compute)
     assert document["best"] == document["frontier"][-1]

@@ -109,7 +109,7 @@ def terminal(monkeypatch, capsys):
     [
         "solve --ensemble 1,4,inf",
         "simulate --width 8 --data 8 --trials 3 --ensemble 1,4",
-        "plan --data 32 --width 16,32 --weight-decay 0 --compute 1e6",
+        "plan --data 32 --width 16,32 --weight-decay 0 --compute 1e6 --max-steps 1e4",
     ],
 )
 def test_a_narrow_terminal_breaks_no_number(tauberian, terminal, command):
@@ -121,6 +121,11 @@ def test_a_narrow_terminal_breaks_no_number(tauberian, terminal, command):
     narrow = tauberian(*command.split()).out
     assert max(map(len, narrow.splitlines())) <= 40 < max(map(len, piped.splitlines()))
     assert numbers(narrow) == numbers(piped)
+
+
+def test_help_cuts_no_summary(tauberian, terminal):
+    terminal(80)
+    assert "..." not in tauberian("--help").out.partition("Commands:")[2]
 
 
 def test_prose_in_a_table_wraps_before_a_column_moves(terminal, capsys):

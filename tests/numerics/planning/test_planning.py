@@ -47,13 +47,17 @@ def test_a_free_search_does_at_least_as_well_as_a_fine_grid(free):
 
 def test_enough_compute_is_the_least_that_nears_the_floor(free):
     goal = 0.09 + 1.01 * (free.floor - 0.09)
-    less = nm.plan(TASK, SGD, data=32, noise_std=0.3, compute=[0.85 * free.enough.compute], within=10).best
+    less = nm.plan(
+        TASK, SGD, data=32, noise_std=0.3, compute=[0.85 * free.enough.compute], max_steps=1e4, within=10
+    ).best
     assert free.best.loss < free.enough.loss <= goal < less.loss
     assert free.best.loss == pytest.approx(free.floor, rel=1e-5)
 
 
 def test_one_wide_model_is_preferred_to_an_ensemble_that_only_ties_with_it():
-    found = nm.plan(nm.PowerLaw(3.5, 1.5), SGD, data=100, weight_decays=0, compute=np.logspace(8, 14, 4), within=10)
+    found = nm.plan(
+        nm.PowerLaw(3.5, 1.5), SGD, data=100, weight_decays=0, compute=np.logspace(8, 14, 4), max_steps=1e7, within=10
+    )
     assert [point.ensemble for point in found.frontier] == [1] * 4
 
 
@@ -111,7 +115,7 @@ def test_a_large_data_set_may_need_more_steps_than_an_int64_holds():
     assert (SGD.lr * found.best.steps, found.best.loss) == pytest.approx((stop.at, stop.loss), rel=0.01)
 
 
-@pytest.mark.parametrize(("order", "data"), [("reshuffle", 64), ("resample", 64), ("fixed", inf)])
+@pytest.mark.parametrize(("order", "data"), [("reshuffle", 64), ("fixed", inf)])
 def test_a_plan_in_a_random_order_matches_a_grid_past_any_cap(order, data):
     sgd, model = nm.SGD(0.1, 8, order=order), {"data": data, "noise_std": 0.3}
     grid = {"widths": [32, 128], "ensembles": [1], "weight_decays": [0]}

@@ -26,7 +26,6 @@ from asymptotics.theory.steps.early import LOSS
 from asymptotics.theory.symbols import B, N, eta, s
 
 STEPS = Steps()
-_MARGIN = symbol("stability_margin")  # 1 − ρ, as a symbol that is seen to be positive
 
 
 def _visibly_positive(sizes: list[sp.Expr], region: Region) -> tuple[list[sp.Expr], dict[sp.Symbol, sp.Expr]]:
@@ -54,21 +53,35 @@ def _phases(setting: ResampledSetting, case: Case) -> Optimum:
     like: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
     for term in map(sp.expand_power_base, sp.Add.make_args(case.value)):
         scale = N ** Limit(N).order(term).power * s ** IN_STEPS.order(term).power
-        like[scale] += term.xreplace({N: sp.S.One, s: sp.S.One, rho: 1 - _MARGIN})
-    sizes, names = _visibly_positive(list(like.values()), case.region)
-    total = sp.Add(*(size * scale for size, scale in zip(sizes, like, strict=True)))
+        like[scale] += term.xreplace({N: sp.S.One, s: sp.S.One})
+    names = {symbol(f"size_{place}"): size for place, size in enumerate(like.values())}  # each is positive
+    total = sp.Add(*(size * scale for size, scale in zip(names, like, strict=True)))
     given = list(map(relation, case.region.conditions))
     found = balance(total, [N, s], large=COMPUTE, subject_to=sp.Eq(COMPUTE, N * s), given=given)
-    names = {name: size.xreplace({_MARGIN: 1 - rho}) for name, size in names.items()} | {_MARGIN: 1 - rho}
     phases = (_with_constants(setting, phase, names) for phase in found.cases if setting._wanted(phase.region))
     return replace(found, cases=tuple(phases))
+
+
+def _written_out(names: dict[sp.Symbol, sp.Expr], region: Region, part: sp.Basic) -> sp.Basic:
+    """Put in the sizes, under one power where they share it, so that their common factors cancel."""
+
+    def one_power(product: sp.Expr) -> sp.Expr:
+        rest, named = product.as_independent(*names, as_Add=False)
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(named)]
+        if len(factors) != 2 or not (whole := rational(factors[0][1] + factors[1][1])).is_Integer:
+            return product
+        (first, power), (second, _) = factors
+        ratio = tidy(region.resolve((first / second).xreplace(names)), region)
+        return rest * second**whole * ratio**power
+
+    return part.replace(lambda item: item.is_Mul and item.has(*names), one_power).xreplace(names)
 
 
 def _with_constants(setting: ResampledSetting, phase: Case, names: dict[sp.Symbol, sp.Expr]) -> Case:
     """The sum of the terms is not the loss just as the last modes are learned, so a minimum there has no constant."""
     value, (width, steps), places = phase.details
     if phase.region.sign(rational(steps - width * onset_power(setting, N, phase.region))) < 0:
-        return phase.mapped(lambda part: part.xreplace(names))
+        return phase.mapped(partial(_written_out, names, phase.region))
     unknown = sp.Tuple(*(sp.Tuple(0, scale) for _, scale in places))
     return replace(phase, value=OPEN_CONSTANT * COMPUTE**value, details=sp.Tuple(value, (width, steps), unknown))
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from numerics.dmft.compression import top_eigenvalue
 from numerics.dmft.fixed_order.cycle import Cycle, is_plain
 from numerics.dmft.fixed_order.losses import ALWAYS_CIRCLE, require_affordable, solve_cycle
 from numerics.dmft.fixed_order.stability import is_stable
@@ -19,23 +18,18 @@ from numerics.dmft.two_time.march import MOST_STEPS, march
 from numerics.dmft.unused import with_unused_examples
 from numerics.errors import Diverged, NotConverged
 from numerics.problem.model import Model
-from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, refuse_hopeless_rate, steps_per_epoch
 from numerics.results.curve import Curve
 
 METHODS = ("auto", "gram", "circle", "contour", "march", "dense")
-HOPELESS = 1e4
 
 
 def solve_sgd(model: Model, sgd: SGD, steps: np.ndarray, rtol: float, method: str) -> Curve:
     """The losses after `steps` updates. docs/solvers.md describes the methods."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)} for SGD; got {method!r}")
+    refuse_hopeless_rate(model, sgd, int(steps.max()))
     course, tolerance = course_for(model, sgd, int(steps.max()), rtol), Tolerance.of(model, rtol)
-    if course.schedule.peak_rate * (top_eigenvalue(model.spectrum) + sgd.weight_decay) > HOPELESS:
-        raise Diverged(
-            f"lr = {course.rate:g} is unstable: one step multiplies the error by over {HOPELESS:g}; lower lr or "
-            "weight_decay, with max_stable_lr as a guide"
-        )
     if method == "auto":
         curve = _automatic(course, steps, tolerance)
     elif method == "gram":

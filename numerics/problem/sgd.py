@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.errors import Diverged
 from numerics.problem.model import Model
 from numerics.problem.spectra import LARGEST
 from numerics.validation import Floats, count, number, switch, vector
@@ -13,6 +14,7 @@ from numerics.validation import Floats, count, number, switch, vector
 ORDERS = ("fixed", "reshuffle", "resample")
 # Past this a float no longer tells one step from the next.
 LAST_STEP = 2**53
+HOPELESS_GROWTH = 1e4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +118,17 @@ def steps_per_epoch(model: Model, sgd: SGD) -> int:
             'see the same examples; use order="reshuffle", or a batch that divides data'
         )
     return data // sgd.batch
+
+
+def refuse_hopeless_rate(model: Model, sgd: SGD, steps: int) -> None:
+    """A rate so far past the limit would overflow the very computation that looks for the limit."""
+    peak = float(np.atleast_1d(sgd.lr)[: max(steps, 1)].max())
+    curvature = math.exp(model.spectrum.layout.log_level(1)) + sgd.weight_decay
+    if peak * curvature > HOPELESS_GROWTH:
+        raise Diverged(
+            f"lr = {peak:g} is unstable: one step multiplies the error by over {HOPELESS_GROWTH:g}; lower lr to under "
+            f"{2 / curvature:.2g}, with max_stable_lr as a guide"
+        )
 
 
 def data_in_use(model: Model, sgd: SGD) -> Model:

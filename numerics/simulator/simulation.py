@@ -13,7 +13,7 @@ from numerics.problem.doubts import doubts
 from numerics.problem.dynamics import ContinuumSGD, Dynamics, GradientFlow, checked_times
 from numerics.problem.linear import LinearDynamics
 from numerics.problem.model import Model
-from numerics.problem.sgd import SGD, dropped_batch
+from numerics.problem.sgd import SGD, dropped_batch, refuse_hopeless_rate
 from numerics.simulator.costs import Simulated, affordable_cost
 from numerics.simulator.flow import Filter, FlowFilter
 from numerics.simulator.linear import tabulated
@@ -51,6 +51,8 @@ def simulate(
     if isinstance(dynamics, ContinuumSGD):
         raise ValueError("ContinuumSGD is a limit that no run reaches; simulate SGD with lr = epoch_time·batch/data")
     requested = checked_times(model, dynamics, at)
+    if isinstance(dynamics, SGD):
+        refuse_hopeless_rate(model, dynamics, int(requested.max()))
     rank = fitted_rank(model, online=isinstance(dynamics, SGD))
     members, trials = count("members", members), count("trials", trials)
     if executor is not None and not hasattr(executor, "submit"):

@@ -104,7 +104,7 @@ class LinearMotion:
         lasting = clearance[decay < 1e-60].min(initial=math.pi / 2)
         tight = (clearance < min(TIGHT, 0.7 * lasting)) & (frequency > ENCLOSED / self.latest)
         slowest = decay[tight].min(initial=math.inf)
-        times = 10.0**DECADES
+        times: Floats = np.power(10.0, DECADES)
         too_late = times[self.gain(times) > MOST_RINGING_GAIN / self.edge].min(initial=LATEST)
         return float(min(DEAD / slowest, too_late) if slowest else too_late)
 

@@ -118,6 +118,6 @@ def _loop(locus: Locus, edge: float, growth: float) -> tuple[Complexes, float]:
     )
 
 
-def _distance(x: Complexes, edge: float) -> Floats:
+def _distance(x: np.ndarray, edge: float) -> Floats:
     """From the spectrum."""
     return np.abs(x - x.real.clip(0, edge))

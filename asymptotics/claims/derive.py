@@ -4,13 +4,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from asymptotics.claims.references import REFERENCES, solver_reference
 from asymptotics.engine import parsing
 from asymptotics.engine.parsing import Formula
 from asymptotics.engine.results.result import Result
 from asymptotics.theory import derivation
 from asymptotics.theory.derivation import AnyProcess
 from asymptotics.theory.process import Process, gradient_flow
+
+
+CHECKED_BY_SOLVER = frozenset(
+    {"early-law", "noise-law", "growth-law", "floor-law", "train-law", "growth-end", "stop-law", "plateau"}
+    | {"final-loss", "final-cross", "final-train", "final-gap"}
+)
+
+
+def _solver(process: Process, id: str, known: dict[str, float], values: dict[str, float]) -> tuple[float, float]:
+    from asymptotics.claims.references import solver_reference  # a derivation alone loads no solver
+
+    return solver_reference(process, id, known, values)
 
 
 def derive(
@@ -38,8 +49,8 @@ def derive(
     known = {parsing.spelled(str(name)): float(parsing.formula(x)) for name, x in given.items() if x is not None}
 
     def with_solver(result: Result) -> Result:
-        if result.id not in REFERENCES:
+        if result.id not in CHECKED_BY_SOLVER:
             return result
-        return replace(result, reference=partial(solver_reference, process, result.id, known))
+        return replace(result, reference=partial(_solver, process, result.id, known))
 
     return derivation.finished_by(results, with_solver)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import sympy as sp
@@ -27,9 +27,8 @@ from asymptotics.theory.setting import power_of
 # Closer than this to a boundary at which a claim jumps, no size within reach shows the limit.
 NEAR_BOUNDARY = 0.01
 TOO_NEAR = f"a boundary between regimes is within {NEAR_BOUNDARY}, which is too near to resolve"
-# A claim about noisy labels is judged at this noise in a run that has none.
-SOME_NOISE = 0.5
-LAST_POINTS = 6
+# A ratio whose local slope is this small has reached its limit, and needs no extrapolation.
+SETTLED = 2e-5
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Judge:
 
     @cached_property
     def _noisy(self) -> "Judge":
-        return replace(self, subject=replace(self.subject, noise_std=SOME_NOISE))
+        return replace(self, subject=self.subject.noisy)
 
     def _judge_of(self, listed: Listed) -> "Judge":
         return self._noisy if listed.noisy and not self.subject.noise_std else self
@@ -179,12 +178,17 @@ def _over_law(witness: Witness, law: Result, sizes: Sizes, scale: float) -> Witn
     assert law.limit is not None
     names = [item.name for item in (law.limit.variable, *law.limit.along)]
     order = np.argsort(witness.x**law.limit.direction)
-    if names[0] not in ("N", "P"):  # only these limits are slow
-        order = order[-LAST_POINTS:]
     x, y = witness.x[order], witness.y[order]
-    ratios = y / (scale * np.array([law.estimate(sizes | dict.fromkeys(names, at)) for at in x]))
-    if ratios[-1] < 0:
+
+    @cache
+    def ratio(place: int) -> float:
+        return y[place] / (scale * law.estimate(sizes | dict.fromkeys(names, x[place])))
+
+    if (last := ratio(x.size - 1)) < 0:
         return Witness(witness.method, -math.inf, 0.0, sizes, note="the law has the wrong sign")
+    if (change := abs(ratio(x.size - 2) / last - 1)) < SETTLED * abs(math.log(x[-1] / x[-2])):
+        return Witness(witness.method, math.log(last), change, sizes)
+    ratios = np.array(list(map(ratio, range(x.size))))
     try:
         return limit_of(witness.method, names[0], x**law.limit.direction, np.log(np.where(ratios > 0, ratios, np.nan)))
     except nm.NotConverged as error:

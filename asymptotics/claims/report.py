@@ -31,6 +31,11 @@ from numerics import plots
 from numerics.io.files import replacing, together
 from numerics.io.progress import track
 
+_AT_THE_THRESHOLD = "Unless a claim says otherwise, it is about large $P$ at the interpolation threshold."
+_EVIDENCE = (
+    "\\section{The evidence}\n\nEach pair of panels has on the left the measured points with the stated and derived "
+    "slopes, and on the right their local slopes.\n\n"
+)
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
@@ -41,6 +46,7 @@ def _setting(subject: Subject, notes: Sequence[str]) -> Iterator[str]:
             r"The features have $\lambda_k = k^{-b}$ and $\lambda_k (w^\star_k)^2 = k^{-a}$. Training is gradient "
             r"flow, so $\Theta = 1/(i\omega)$ and the threshold is $N = P$. \emph{Stated} is the paper's value."
         )
+        yield _AT_THE_THRESHOLD
         return
     if isinstance(subject.process, SGDProcess):
         yield setting_paragraph(subject.process)
@@ -52,6 +58,7 @@ def _setting(subject: Subject, notes: Sequence[str]) -> Iterator[str]:
     eigenvalue, target = map(printer.doprint, (flow.eigenvalue, flow.target))
     shared = ", ".join(f"${printer.doprint(parsing.symbol(name))}$" for name in sorted(flow.shared)) or "no noise"
     yield rf"with $\lambda_k = {eigenvalue}$ and $\lambda_k (w^\star_k)^2 = {target}$. Members share {shared}."
+    yield _AT_THE_THRESHOLD
     yield from map(typeset.words, notes)
 
 
@@ -93,11 +100,16 @@ def _corrections(entries: Sequence[Entry], subject: Subject) -> Iterator[str]:
                 yield "Here: stated {}, derived {}, measured {}; ".format(*map(cell, numbers)) + f"{entry.verdict}."
 
 
+def _typeset(subject: Subject) -> Subject:
+    """The subject whose derivation is shown: with noisy labels, if any of its claims is about them."""
+    return subject.noisy if any(listed.noisy for listed in subject.catalogue.values()) else subject
+
+
 def _derived(subject: Subject) -> Derivation:
     """The paper's process is derived for all a and b, and any other for the regime of this run."""
     if subject.is_papers:
         return derive(noise_std=None if subject.noise_std else 0)
-    return subject.results
+    return _typeset(subject).results
 
 
 def _derivation(subject: Subject) -> Iterator[str]:
@@ -105,7 +117,7 @@ def _derivation(subject: Subject) -> Iterator[str]:
     yield (
         "Each step holds for $a > 1$ and $b > 1$."
         if subject.is_papers
-        else f"Each step is given for the regime that holds {_task(subject)}."
+        else f"Each step is given for the regime that holds {_task(_typeset(subject))}."
     )
     for section, ids in track(results.sections.items(), "report"):
         steps = [results.symbolic(id) for id in ids if id in results]
@@ -184,6 +196,7 @@ def write_report(
             "figures": _figures(entries, subject, folder),
         }
         values = {key: "\n\n".join(lines) for key, lines in parts.items()}
+        values["figures"] = values["figures"] and _EVIDENCE + values["figures"]
         values |= {"task": _task(subject), "summary": tally(entries, skipped)}
         values["title"] = "The claims of" if subject.is_papers else "The laws of a process after"
         template = files(__package__).joinpath("report.tex").read_text(encoding="utf-8")

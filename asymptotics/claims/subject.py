@@ -16,6 +16,8 @@ from asymptotics.theory.derivation import AnyProcess, Derivation, derive, flow_o
 from asymptotics.theory.process import gradient_flow
 from asymptotics.theory.sgd.process import SGDProcess
 
+# A claim about noisy labels is judged at this noise in a run that has none.
+SOME_NOISE = 0.5
 NO_TWIN = (
     "No solver simulates this process, so its own closure was inverted numerically. "
     "That checks the asymptotics only, and not the closure."
@@ -37,6 +39,10 @@ class Subject:
     @property
     def point(self) -> dict[str, float]:
         return {"a": self.a, "b": self.b, "sigma": self.noise_std, **self.values}
+
+    @cached_property
+    def noisy(self) -> "Subject":
+        return self if self.noise_std else replace(self, noise_std=SOME_NOISE)
 
     @cached_property
     def results(self) -> Derivation:

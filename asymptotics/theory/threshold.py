@@ -9,7 +9,7 @@ from asymptotics.engine.algebra import normal
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.laplace.inversion import SLOWNESS
 from asymptotics.engine.regimes.regions import EVERYWHERE, Region, Undecided
-from asymptotics.engine.roots.dominant import Balance, Implicit
+from asymptotics.engine.roots.dominant import Implicit
 from asymptotics.engine.series import Expander, Limit, Series, SeriesTerm
 from asymptotics.theory.closure import WEIGHTS, Closure
 from asymptotics.theory.spectral import FITTED, TRACES, UNLEARNED, Spectral, in_moments, on_diagonal
@@ -34,10 +34,10 @@ class Threshold:
     @cached_property
     def width(self) -> sp.Expr:
         """The N at which the two responses agree."""
-        found = sp.solve(self.closure.responses[R1] - self.closure.responses[R3], N)
-        if len(found) != 1 or normal(found[0] / P).has(P, d, p):
+        _, found = sp.solve_linear(normal(self.closure.responses[R1] - self.closure.responses[R3]), symbols=[N])
+        if found == 0 or normal(found / P).has(N, P, d, p):
             raise Unsupported("no width proportional to P makes R1 and R3 equal, so there is no threshold")
-        return found[0]
+        return normal(found)
 
     @cached_property
     def response(self) -> sp.Expr:
@@ -111,15 +111,20 @@ class Threshold:
 
     @cached_property
     def _stretch(self) -> Series:
-        """K/r² − 1 in the slow variable, from the Taylor series of d about r²."""
-        y = sp.Dummy("y", positive=True)
-        taylor = sum(in_moments(lam, UNLEARNED * (UNLEARNED - 1) ** j) * (y - 1) ** j for j in range(ORDERS + 2))
-        response = self.saturated(self.response.xreplace({d: r**2 * y * taylor}))
+        """e = K/r² − 1 in the slow variable: r √(1 + e)/√Θ = R(e), reverted by Lagrange's formula."""
+        e, slopes = sp.Dummy("e"), {}
+        for j in range(1, ORDERS):
+            # The Taylor series of d about r². R vanishes there, so it is a multiple of e.
+            taylor = r**2 * in_moments(lam, UNLEARNED**2 * (UNLEARNED - 1) ** (j - 1))
+            slopes[sp.Dummy()] = self.saturated(self.response.diff(d) * taylor)
+        ratio = r * sp.sqrt(1 + e) / sum(slope * e**j for j, slope in enumerate(slopes))
+
+        def coefficient(n: int) -> sp.Expr:
+            return (ratio**n).diff(e, n - 1).subs(e, 0).xreplace(slopes) / sp.factorial(n) if n else sp.S.Zero
+
         limit, rate = self.slow
-        problem = Implicit(r * sp.sqrt(y) * sp.sqrt(rate) - response, y, limit, EVERYWHERE)
-        start = Balance(0, SeriesTerm(sp.S.Zero, y), SeriesTerm(sp.S.Zero, sp.S.One), -response)
-        series = problem.solve(problem.at_root(start, sp.S.One), Expander(limit, EVERYWHERE, ORDERS))
-        return Series(series.terms[1:], series.errors)
+        expander = Expander(limit, EVERYWHERE, ORDERS - 1)
+        return expander.taylor(coefficient, expander.deepen(lambda deeper: deeper.expand(sp.sqrt(rate))))
 
     @cache  # noqa: B019 (thresholds are few, and kept anyway)
     def _near(self, paired: bool) -> dict[sp.Expr, Series]:

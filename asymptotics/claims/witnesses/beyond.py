@@ -78,7 +78,7 @@ def plateau(lab: Lab) -> Witness:
     )
 
 
-def _tuned(lab: Lab, model: nm.Model, ensemble: float = 1) -> tuple[float, float]:
+def _tuned(lab: Lab, model: nm.Model, ensemble: float = 1, precision: float = 1e-5) -> tuple[float, float]:
     """The best weight decay and its final loss. The search covers every decay that a mode can feel."""
     floor = lab.noise_std**2
 
@@ -88,7 +88,7 @@ def _tuned(lab: Lab, model: nm.Model, ensemble: float = 1) -> tuple[float, float
 
     lowest = math.log(1e-6 / lab.onset(min(model.width, model.data) / lab.twin.data_share))
     unit = math.log(lab.twin.ridge(1))
-    found = minimize_scalar(excess, bounds=(lowest - unit, 3 - unit), method="bounded", options={"xatol": 1e-5})
+    found = minimize_scalar(excess, bounds=(lowest - unit, 3 - unit), method="bounded", options={"xatol": precision})
     return math.exp(found.x), floor + math.exp(found.fun)
 
 
@@ -179,7 +179,7 @@ def wins_when_wide(lab: Lab) -> Witness:
 
 
 def wins_when_tuned(lab: Lab) -> Witness:
-    return _contest(lab, CONTESTS, lambda model, members: _tuned(lab, model, members)[1])
+    return _contest(lab, CONTESTS, lambda model, members: _tuned(lab, model, members, 1e-2)[1])
 
 
 def stopped_gain(lab: Lab) -> Witness:

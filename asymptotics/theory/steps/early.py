@@ -99,8 +99,7 @@ def _fractional(setting: Setting, summand: sp.Expr, region: Region) -> Answer:
 
 def _definitions(setting: Setting, summand: sp.Expr, law: Result) -> tuple[Definition, ...]:
     spectral, used = setting.spectral, set().union(*(case.value.free_symbols for case in law.cases))
-    heads = [item for item in spectral.definitions if item.symbol in used]
-    found = [Definition(item.symbol, spectral.explicit(item.expr)) for item in heads]
+    found: list[Definition] = []
     for name in used & {DECAY, NOISE}:
         regions = [case.region for case in law.cases if case.value.has(name)]
         q = spectral.shared(lambda tail: _mellin_power(summand, tail), regions)
@@ -123,7 +122,11 @@ def _before_onset(setting: Setting, lhs: sp.Expr, reduced: sp.Expr) -> Result:
     law = setting.result(compute, lhs=lhs, limit=LATE)
     is_exact = order == 1 and monomial(setting.closure.propagator, p)
     exact = setting.spectral.explicit(_by_residues(summand, rate)) if is_exact else None
-    return replace(law, where=_definitions(setting, summand, law), reference=exact)
+    # At a finite size the law cannot outlast the onset.
+    early = 1 / setting.threshold.lateness.xreplace({p: 1 / u})
+    return replace(
+        law, where=(*_definitions(setting, summand, law), *setting.where()), reference=exact, assumes=(early,)
+    )
 
 
 @STEPS.add("early-law", "the early decay, at infinite N and P")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from asymptotics.engine.algebra import normal
+from asymptotics.engine.algebra import factors, normal
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import symbol
@@ -59,16 +59,18 @@ def gap(setting: Setting) -> Result:
     return setting.formula(tidy(_gap(setting)), lhs=symbol("L_ensemble") - symbol("L_wide"), where=sums, identity=True)
 
 
-def _can_win(setting: Setting, gap: sp.Expr, width: sp.Symbol) -> Result:
+def _can_win(setting: Setting, gap: sp.Expr, inside: dict[sp.Symbol, sp.Expr], width: sp.Symbol) -> Result:
     """No if the gap is never negative, and yes if it is negative for all members that are wide enough.
 
-    Every symbol of `gap` is free to take any positive value.
+    `inside` writes the sizes in symbols that are free to take any positive value, of which `width` is one.
     """
 
     def compute(region: Region) -> Answer:
-        if region.known_sign(region.resolve(gap)) in (0, 1):
+        constant, parts = factors(region.resolve(gap))
+        signs = [(region.known_sign(part.xreplace(inside)), abs(count)) for part, count in parts]
+        if all(sign for sign, _ in signs) and constant * sp.Mul(*(sp.S(sign) ** count for sign, count in signs)) >= 0:
             return (sp.false,)
-        if region.known_sign(region.resolve(at_large(gap, width))) == -1:
+        if region.known_sign(at_large(region.resolve(gap).xreplace(inside), width)) == -1:
             return (sp.true,)
         raise Unsupported("the sign of the ensemble's gain depends on the spectrum")
 
@@ -86,8 +88,9 @@ def wins_when_tuned(setting: Setting) -> Result:
     determinant = _diagonal(closure.reduced(closure.determinant(False)))
     least_width = sp.solve_linear(at_large(determinant, P), symbols=[N])[1]
     least_data = sp.solve_linear(determinant, symbols=[P])[1]
-    inside = _gap(setting).xreplace({P: least_data + spare[P], E: 1 + spare[E]}).xreplace({N: least_width + spare[N]})
-    return _can_win(setting, inside, spare[N])
+    width = least_width + spare[N]
+    inside = {N: width, P: normal(least_data.xreplace({N: width})) + spare[P], E: 1 + spare[E]}
+    return _can_win(setting, _gap(setting), inside, spare[N])
 
 
 @STEPS.add("ensemble-wide", "whether an ensemble ends below the wide model when `N > {width}`")
@@ -98,7 +101,7 @@ def wins_past_the_threshold(setting: Setting) -> Result:
     (own, capacity), (cross, _) = (settled(setting, ratio, sector, EVERYWHERE) for sector in (False, True))
     wide, _ = settled(setting, members * ratio, False, EVERYWHERE)
     gap = own / members + (1 - 1 / members) * cross - wide
-    return _can_win(setting, normal(gap.xreplace({P: (r**2 * TRACES[2] + spare[P]) * P / capacity})), spare[nu])
+    return _can_win(setting, gap, {P: (r**2 * TRACES[2] + spare[P]) * P / capacity}, spare[nu])
 
 
 @STEPS.add(

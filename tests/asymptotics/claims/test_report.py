@@ -42,3 +42,12 @@ def test_the_report_and_its_macros_compile_and_fit_the_page(tmp_path, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         asy.verify(claims="r-P").write_report(tmp_path)
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+def test_the_report_of_a_changed_process_shows_its_equations_and_what_was_skipped(tmp_path):
+    process = asy.gradient_flow().replace(v0="p^alpha (v0 - w) = -v4", u4="2 C3/N")
+    asy.verify(process=process, values={"alpha": 0.5}).write_report(tmp_path)
+    assert "Overfull" not in compiled(tmp_path, "report.tex")
+    text = (tmp_path / "report.tex").read_text()
+    assert all(words in text for words in (r"\alpha = 0.5", "Skipped det-omega", "asymptotics only", r"\int"))
+    assert "Corrections to the paper" not in text

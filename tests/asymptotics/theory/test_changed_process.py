@@ -13,6 +13,8 @@ from scipy.special import erfcx, zeta
 
 import asymptotics as asy
 import numerics as nm
+from asymptotics.claims.derive import CHECKED_BY_SOLVER
+from asymptotics.claims.references import REFERENCES
 from asymptotics.engine.algebra import same
 from asymptotics.engine.evaluation.evaluator import Evaluator
 from asymptotics.engine.parsing import formula, symbol
@@ -167,6 +169,10 @@ def test_the_laws_of_a_changed_process_pass_their_check(equation, values):
     results = changed(v0=equation)
     for id in ("early-law", "noise-law", "growth-law", "train-law", "growth-end", "final-gap"):
         assert results[id].check(values, P=50, nu=0.5), id
+
+
+def test_every_law_that_the_solver_checks_has_its_reference():
+    assert set(REFERENCES) == CHECKED_BY_SOLVER
 
 
 def test_the_train_loss_and_the_gap_make_up_the_test_loss():

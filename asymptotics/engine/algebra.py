@@ -115,7 +115,8 @@ def _exponent_parts(exponent: sp.Expr) -> dict[sp.Expr, sp.Rational]:
     top, bottom = sp.fraction(exponent := rational(exponent))
     if bottom.is_Add and exponent.is_rational_function() and not exponent.atoms(sp.Function, sp.NumberSymbol):
         whole, rest = sp.div(top, bottom, *sorted(exponent.free_symbols, key=str), domain=sp.QQ)
-        exponent = whole + rest / bottom
+        several_poles = len(exponent.free_symbols) == 1 and sp.degree(bottom) > 1
+        exponent = whole + (sp.apart(rest / bottom) if several_poles else rest / bottom)
     parts = {}
     for part, size in sp.expand(exponent).as_coefficients_dict().items():
         unit = abs(size) if _is_long(size) else sp.S.One

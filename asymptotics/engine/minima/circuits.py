@@ -195,14 +195,14 @@ def _settle(
     first = next(index for index in tight if laws[index].constraint is None)
     total = _dual_value(laws, best, region) if len(highest) == 1 and not _shared(laws, circuits, tight) else None
 
-    def price(law: Monomial) -> sp.Expr | None:
-        """What a unit of the law's constraint costs, as a share of the minimum."""
-        return None if total is None or law.coefficient is None else _multiplier(laws, best, law.constraint)
+    def price(law: Monomial) -> sp.Expr:
+        """The law's coefficient, times the share of the minimum that a unit of its constraint costs."""
+        return law.coefficient * _multiplier(laws, best, law.constraint)
 
     units = []
     for index in tight:
         law, paid = laws[index], laws[index].constraint is None
-        size = total and law.coefficient * price(law) / (best.weights[index] * (total if paid else 1))
+        size = total and price(law) / (best.weights[index] * (total if paid else 1))
         units.append(Monomial(size, rational(law.power - best.power) if paid else law.power, law.slopes))
     settled = impose(units, [*laws, *variables], region)
     touched, spent = {laws[index].constraint for index in tight} - {None}, _surely_spent(laws, highest)
@@ -212,6 +212,6 @@ def _settle(
         elif index not in tight and law.constraint in touched:
             if law.constraint not in spent and not law.constant:
                 raise Unsupported("whether a constraint binds depends on the constants, and it decides an exponent")
-            cost = price(law) and merged(law.coefficient * price(law) * total)
+            cost = None if total is None or law.coefficient is None else merged(price(law) * total)
             settled[index] = Monomial(cost, rational(law.power + best.power), law.slopes)
     return settled[: len(laws)], settled[len(laws) :]

@@ -1,6 +1,6 @@
 """The minimum of a geometric programme as a number, by Newton's method. It shares no step with the circuits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -45,7 +45,8 @@ class Minimum(Definition):
         exact = {item: value for item, value in known.values.items() if isinstance(value, sp.Basic)}
         large = self.large if self.large.is_Symbol else sp.Dummy()
         exact.pop(large, None)
-        objective = Minimisation(*sp.Tuple(self.expr, self.equations, self.bounds).xreplace(exact), self.over)
+        fixed = {item: value for item, value in exact.items() if item not in self.over}
+        objective = Minimisation(*sp.Tuple(self.expr, self.equations, self.bounds, self.over).xreplace(fixed))
         programme = Programme.of(objective, large, EVERYWHERE)
         laws = programme.laws
         if self.leading:
@@ -90,7 +91,7 @@ def _log_sum(offsets: Any, basis: Any, point: Any) -> _Local:
     return _Local(mp.log(total), gradient, basis.T * mp.diag(terms / total) * basis - gradient * gradient.T)
 
 
-def _penalised(sums: list[Callable[[Any], _Local]], multipliers: list[Any], penalty: int, point: Any) -> _Local:
+def _penalised(sums: Sequence[Callable[[Any], _Local]], multipliers: list[Any], penalty: int, point: Any) -> _Local:
     """The augmented Lagrangian."""
     value, gradient, curvature = sums[0](point)
     for function, multiplier in zip(sums[1:], multipliers, strict=True):

@@ -10,7 +10,7 @@ from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.minima.programme import Minimisation
 from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.regions import Region
-from asymptotics.engine.roots.solving import root_series
+from asymptotics.engine.roots.solving import scaled_root
 from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.series.ranges import INFINITY, ORIGIN, Along
 from asymptotics.engine.series.settling import settled
@@ -50,16 +50,17 @@ class OneVariable:
 
     def minimum(self, limit: Limit, region: Region) -> tuple[Series, list[Series]]:
         """The series of the minimum, as far as the first term that the variable can change, and of each variable."""
-        expander = SumExpander(limit, region, 1)
+        numeric = all(power.exp.is_number for power in self.total.atoms(sp.Pow))
+        expander = SumExpander(limit, region, 1, sharp=numeric)
         total, slope = (settled(item, (self.variable, limit.variable), expander) for item in (self.total, self.slope))
         fixed = replace(expander, region=Along.eventually(expander))
         if [end.sign(slope, self.variable, fixed) for end in (ORIGIN, INFINITY)] != [-1, 1]:
             if not self.bounds and Along.of(fixed, self.variable).known_sign(slope):
                 raise Divergent(f"there is no minimum: the formula keeps falling towards an end of {self.variable}")
             raise Unsupported(f"the formula falls towards an end of {self.variable}, and needs a single inner minimum")
-        root = root_series(slope, self.variable, limit, region, 1)
+        root = expander.in_powers(scaled_root(slope, self.variable, expander))
         if root.errors and root.errors[0].power == root.lead.power:
-            root = root_series(slope, self.variable, limit, region, ROOT_TERMS)
+            root = expander.in_powers(scaled_root(slope, self.variable, replace(expander, keep=ROOT_TERMS)))
 
         def at_root(expr: sp.Expr) -> Series:
             return expander.deepen(lambda deeper: deeper.expand(region.resolve(expr), {self.variable: root}))

@@ -170,14 +170,14 @@ class Implicit:
             balance, scale=SeriesTerm(balance.scale.power, root), weight=SeriesTerm(balance.weight.power, slope)
         )
 
-    def series(self, balance: Balance, terms: int) -> Scaled:
+    def series(self, balance: Balance, terms: int, sharp: bool = True) -> Scaled:
         if balance.series is not None:
             return balance.series(terms)
         root = balance.scale.coefficient
         # A root whose sign is hard to see, such as √(γ² + 4λ) − γ, goes by a name until the end.
         name = root if self.region.known_sign(root) == 1 else PositiveRoot.of(balance.equation, self.unknown)
         powers = (item.exp for item in self.residual.atoms(sp.Pow) if item.base.has(self.limit.variable))
-        sharp = all(power.is_number for power in powers)
+        sharp = sharp and all(power.is_number for power in powers)
         found = self.solve(self.at_root(balance, name), replace(self.expander, keep=terms, sharp=sharp))
         return Scaled(Series(tuple(SeriesTerm(p, c.xreplace({name: root})) for p, c in found.terms), found.errors))
 

@@ -17,14 +17,14 @@ from asymptotics.engine.roots.dominant import Wave
 from asymptotics.engine.roots.finite import PositiveRoot
 from asymptotics.engine.roots.solving import root_series, scaled_root, without_poles
 from asymptotics.engine.series import Limit
-from asymptotics.engine.sums.expander import written
+from asymptotics.engine.sums.expander import SumExpander, written
 
 __all__ = ["named_roots", "root_series", "solve_implicit"]
 _SWING = sp.Dummy(real=True)
 
 
 def _answer(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Answer:
-    value, remainder = written(scaled_root(residual, unknown, limit, region, terms), limit)
+    value, remainder = written(scaled_root(residual, unknown, SumExpander(limit, region, terms)), limit)
     waves = value.atoms(Wave)
     calm = dict.fromkeys(waves, sp.S.Zero)
     swings = [

@@ -6,7 +6,7 @@ from asymptotics.engine.algebra import summands
 from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.roots.dominant import Implicit
-from asymptotics.engine.series import Limit, Series
+from asymptotics.engine.series import Expander, Limit, Series
 from asymptotics.engine.series.settling import settled
 from asymptotics.engine.series.terms import Scaled
 from asymptotics.engine.sums.expander import SumExpander
@@ -21,12 +21,13 @@ def without_poles(residual: sp.Expr, unknown: sp.Symbol) -> sp.Expr:
     return residual
 
 
-def scaled_root(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Scaled:
-    expander = SumExpander(limit, region, terms)
+def scaled_root(residual: sp.Expr, unknown: sp.Symbol, expander: Expander) -> Scaled:
+    """The root, in the limit and to the number of terms of an expander that takes sums."""
+    limit, region = expander.limit, expander.region
     residual = settled(residual, (unknown, limit.variable), expander)
     if residual.has(sp.Min, sp.Max, sp.Abs) or unknown in (slope := residual.diff(unknown)).free_symbols or slope == 0:
         problem = Implicit(residual, unknown, limit, region)
-        return problem.series(problem.only_balance(), terms)
+        return problem.series(problem.only_balance(), expander.keep, expander.sharp)
     root = expander.deepen_scaled(lambda deeper: deeper.scaled(-residual.subs(unknown, 0) / slope, {}))
     if root.series == Series() or expander.sign(root.series.lead.coefficient) < 0:
         raise Unsupported(f"the equation has no dominant balances with {unknown} positive, and needs one")
@@ -35,4 +36,5 @@ def scaled_root(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Reg
 
 def root_series(residual: sp.Expr, unknown: sp.Symbol, limit: Limit, region: Region, terms: int) -> Series:
     """The root, if it is a series in powers and logarithms."""
-    return SumExpander(limit, region, terms).in_powers(scaled_root(residual, unknown, limit, region, terms))
+    expander = SumExpander(limit, region, terms)
+    return expander.in_powers(scaled_root(residual, unknown, expander))

@@ -143,8 +143,9 @@ class FiniteParts:
             else:
                 constant *= part**count
         for power, bases in powers.items():
-            split = any(len(base.args) > 2 for base in bases)
-            constant *= sp.expand(sp.Mul(*bases)) ** power if split else sp.Mul(*(base**power for base in bases))
+            joined = sp.expand(sp.Mul(*bases))
+            split = len(joined.args) == 2 or any(len(base.args) > 2 for base in bases)
+            constant *= joined**power if split else sp.Mul(*(base**power for base in bases))
         return constant
 
     def integral(self, function: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:

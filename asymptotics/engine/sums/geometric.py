@@ -68,10 +68,11 @@ class Geometric(Matching):
     def _wave(self, piece: Piece, stage: Stage) -> sp.Expr:
         """Twice the real part of ∫ piece·t^(iω) dt, with ω = 2πn, times the phase of the scale among the modes."""
         frequency, transform = 2 * sp.pi * HARMONIC, piece.kernel.transform if piece.kernel else sp.S.Zero
+        whole = rational((piece.decay - 1) / piece.steepness).is_Integer
         for power in range(1, 5):  # by the reflection formula, the wave is then elementary
-            if transform == mellin.binomial(sp.Integer(power)).transform:
+            if whole and transform == mellin.binomial(sp.Integer(power)).transform:
                 transform = sp.pi / sp.sin(sp.pi * mellin.S) * sp.rf(1 - mellin.S, power - 1) / sp.gamma(power)
         place = sp.expand((piece.decay - 1 - _SHIFT - sp.I * frequency) / piece.steepness)
         amplitude = transform.subs(mellin.S, place) * sp.exp(-place * sp.log(piece.scale)) / piece.steepness
-        phase = sp.exp(sp.I * frequency * (stage.scale * LOG - sp.log(self.low)))
-        return 2 * piece.weight * sp.re(phase * sp.expand(amplitude.diff(_SHIFT, piece.logs).subs(_SHIFT, 0)))
+        phase = sp.exp(sp.I * frequency * stage.scale * LOG) * sp.exp(-sp.I * frequency * sp.log(self.low))
+        return 2 * piece.weight * sp.re(phase * amplitude.diff(_SHIFT, piece.logs).subs(_SHIFT, 0))

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import sympy as sp
 
 from asymptotics.engine.algebra import normal, summands
-from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.regimes.regions import LOG
 from asymptotics.engine.series import Expander, Order, Series, SeriesTerm
 from asymptotics.engine.series.formulas import Known
 from asymptotics.engine.series.ranges import INFINITY, ORIGIN, End
-from asymptotics.engine.series.scales import Stage, Sweep, parts_along
+from asymptotics.engine.series.scales import Stage, Sweep, brackets, parts_along
 from asymptotics.engine.series.terms import NEGLIGIBLE, ONE, ZERO
 from asymptotics.engine.sums.finite_parts import FiniteParts
 
@@ -77,7 +77,7 @@ class Matching:
         if first and last:
             order = region.sign(last.scale - first.scale)
             if order < 0 or (order == 0 and region.known_sign(high.end.place - low.end.place) == -1):
-                raise Unsupported(f"the range from {self.low} to {self.high} runs backwards in this limit")
+                raise Divergent(f"the range from {self.low} to {self.high} runs backwards in this limit")
             if order == 0:
                 return [Stage(first.scale, (low.end, high.end))]
         if first:
@@ -138,6 +138,9 @@ class Matching:
         for part in parts_along(self.function, self.variable):
             if isinstance(part, sp.sin | sp.cos | sp.besselj):
                 self._require_slow(part, stage, inside)
+            if isinstance(part, sp.Min | sp.Max | sp.Abs) and self.discrete and stage.scale != 0:
+                for bracket in brackets(part, self.variable):
+                    inside.sign(inside.leading(self.sweep.at(bracket, stage), self.known).series.lead.coefficient)
             if isinstance(part, sp.tan):
                 raise Unsupported(f"unsupported summand: {part} may have poles in the range")
             pole = part.is_Pow and not part.exp.is_positive
@@ -187,7 +190,7 @@ class Matching:
         if (self.discrete and stage.scale == 0) or (edge.offset == ZERO and not self.discrete) or edge.scale is None:
             return ZERO
         expander, offset, parts = self.expander, sp.Dummy(), []
-        for j in range(1, expander.keep + 2):
+        for j in range(1, expander.keep + 3):
             weight = sp.bernoulli(j, offset + (1 if edge.end.inward < 0 else 0)) if self.discrete else offset**j
             share = expander.expand(-edge.end.inward * weight / sp.factorial(j), {offset: edge.offset})
             values = [SeriesTerm(power, c.subs(self.variable, edge.end.place)) for power, c in local.terms]
@@ -198,7 +201,7 @@ class Matching:
             local = expander.collect(slopes, [error.times(Order(-stage.scale)) for error in local.errors])
         reaches = (*edge.offset.size, *(ONE.size if self.discrete else ()))
         left_out = [
-            size.times(Order(*((expander.keep + 2) * part for part in reach)))
+            size.times(Order(*((expander.keep + 3) * part for part in reach)))
             for reach in reaches
             for size in local.size
         ]

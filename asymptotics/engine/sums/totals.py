@@ -10,9 +10,9 @@ from asymptotics.engine.algebra import monomial, normal, summands
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.series import BigO, Expander, Limit, Series
 from asymptotics.engine.series.formulas import Known, as_exponential, is_even
-from asymptotics.engine.series.ranges import ChangesSign, fresh
+from asymptotics.engine.series.ranges import Along, ChangesSign, fresh
 from asymptotics.engine.series.scales import LogarithmicScale, parts_along
-from asymptotics.engine.series.terms import NEGLIGIBLE, Scaled
+from asymptotics.engine.series.terms import NEGLIGIBLE, ZERO, Scaled
 from asymptotics.engine.sums.finite_parts import require_convergence
 from asymptotics.engine.sums.geometric import Geometric, in_exponential
 from asymptotics.engine.sums.matching import Layer, Matching
@@ -23,6 +23,21 @@ FEW_TERMS = 12  # a sum of so many is written out, and so many first terms may b
 
 def _is_total(expr: sp.Basic) -> bool:
     return isinstance(expr, sp.Sum | sp.Integral)
+
+
+def _kink(call: sp.Expr, index: sp.Symbol, expander: Expander) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """Where two powers of the index make a min, max or abs change sides, and what it is before and after."""
+    if not isinstance(call, sp.Min | sp.Max | sp.Abs) or len(call.args) > 2:
+        return None
+    first, second = (call.args[0], -call.args[0]) if isinstance(call, sp.Abs) else call.args
+    gap = summands(first - second, {index})
+    ratio = monomial(-gap[0] / gap[1], index) if len(gap) == 2 else None
+    region = Along.eventually(expander)
+    if ratio is None or region.sign(ratio[1]) == 0 or region.sign(ratio[0]) < 0:
+        return None
+    first_ends_larger = region.sign(ratio[1]) * region.sign(gap[0].subs(index, 1)) > 0
+    sides = (first, second) if first_ends_larger == isinstance(call, sp.Min) else (second, first)
+    return ratio[0] ** (-1 / ratio[1]), *sides
 
 
 @dataclass(frozen=True)
@@ -84,7 +99,13 @@ class Total:
             return sp.exp(power.exp * sp.log(power.base))
         if fixed and region.sign(first + (1 if is_even(power.exp) else 0)) < 0:
             raise Divergent(f"{power} grows without bound, or is not real, at {self.index} = {self.low}")
+        if fixed and self._grows(power.exp * region.sign(first**2 - 1)):
+            raise Divergent(f"{power} grows without bound at {self.index} = {self.low}")
         return as_exponential(power)
+
+    def _grows(self, expr: sp.Expr) -> bool:
+        series = self.expander.leading(expr, self.known).series if not expr.has(self.index) else ZERO
+        return bool(series.terms) and all(self.expander.sign(part) > 0 for part in series.lead)
 
     def _unshifted(self) -> "Total":
         """If the index comes only as k + c, count from that."""
@@ -148,7 +169,8 @@ class Total:
     def _through_one_scale(self) -> Series | None:
         """A total that moves only with a κ(X) that is no power of X: expand in κ, and put the series of κ in."""
         name, expander = fresh(self.expr), self.expander
-        for scale in sorted(set(self._moving_parts(self.expr)), key=sp.default_sort_key):
+        ends = [end for end in (self.low, self.high) if end.has(sp.log) and self.moves(end)]
+        for scale in sorted({*self._moving_parts(self.function), *ends}, key=sp.default_sort_key):
             if scale not in self.known and not scale.has(BigO) and monomial(scale, expander.limit.variable):
                 continue
             if not self.moves(inner := self.expr.subs(scale, name)):
@@ -174,26 +196,21 @@ class Total:
 
     def _at_kink(self) -> sp.Expr | None:
         """A total with min(A, B) in it, as two that meet where A = B. A sum misses that point by up to one step."""
-        index, expander = self.index, self.expander
+        index, step = self.index, 1 if self.kind is sp.Sum else 0
         for call in parts_along(self.function, index):
-            ratio = monomial(call.args[0] / call.args[1], index) if isinstance(call, sp.Min | sp.Max) else None
-            if ratio is None or len(call.args) > 2 or (heading := expander.region.sign(ratio[1])) == 0:
+            found = _kink(call, index, self.expander)
+            if found is None or not self._contains(found[0]):
                 continue
-            kink = ratio[0] ** (-1 / ratio[1])
-            ends = [end for end in (self.low, self.high) if end not in (0, sp.oo)]
-            sides = [expander.leading(kink - end, self.known).series for end in ends]
-            inward = [1 if end == self.low else -1 for end in ends]
-            if any(
-                not side.terms or expander.sign(side.lead.coefficient) != way
-                for side, way in zip(sides, inward, strict=True)
-            ):
-                continue
-            early, late = call.args if (heading > 0) == isinstance(call, sp.Min) else reversed(call.args)
-            before, after = (self.function.xreplace({call: item}) for item in (early, late))
-            step = 1 if self.kind is sp.Sum else 0
-            halves = self.kind(before, (index, self.low, kink)) + self.kind(after, (index, kink + step, self.high))
-            return halves + (BigO((before - after).diff(index).subs(index, kink)) if step else 0)
+            kink, before, after = found[0], *(self.function.xreplace({call: item}) for item in found[1:])
+            halves = ((before, self.low, kink), (after, kink + step, self.high))
+            total = sp.Add(*(self.kind(part, (index, low, high)) for part, low, high in halves if part != 0))
+            return total + (BigO((before - after).diff(index).subs(index, kink)) if step else 0)
         return None
+
+    def _contains(self, place: sp.Expr) -> bool:
+        margins = [place - self.low, *([self.high - place] if self.high != sp.oo else [])]
+        leads = (self.expander.leading(margin, self.known).series for margin in margins)
+        return self.moves(place) and all(x.terms and self.expander.sign(x.lead.coefficient) > 0 for x in leads)
 
     def _by_scales(self) -> Scaled:
         expander = self.expander
@@ -236,7 +253,7 @@ class Total:
         return method(function, name, sp.exp(self.low), sp.oo, discrete, self.expander, self.known).series()
 
     def _reformulations(self) -> Iterator[Callable[[], Scaled]]:
-        """Set the first terms of a sum apart, or measure an integral's variable from one of its ends."""
+        """Set the first terms of a sum apart, or count from an end."""
         if self.kind is sp.Sum:
             yield from (
                 partial(self._without_first, count) for count in range(1, FEW_TERMS) if not self.moves(self.low)
@@ -244,6 +261,15 @@ class Total:
         else:
             ends = ((self.low, 1), (self.high, -1))
             yield from (partial(self._from_end, end, inward) for end, inward in ends if end not in (0, sp.oo))
+        if self.high != sp.oo:
+            yield self._from_both_ends
+
+    def _from_both_ends(self) -> Scaled:
+        """As a convolution needs: the upper half of the range is counted downwards."""
+        step, middle = 1 if self.kind is sp.Sum else 0, (self.low + self.high) / 2
+        mirrored = self.function.xreplace({self.index: self.high + step - self.index})
+        upper = replace(self, function=mirrored, low=sp.Integer(step), high=self.high - middle)
+        return Scaled(self.expander.add(replace(self, high=middle)._matched(), upper._matched()))
 
     def _without_first(self, count: int) -> Scaled:
         rest = replace(self, low=self.low + count)._matched()

@@ -167,22 +167,24 @@ class Evaluator:
                     return definition.compute(self)
             raise ValueError(f"give a value for {expr}")
         if isinstance(expr, sp.Sum | sp.Integral):
-            return self._total(expr)
+            return total_value(_written_out(expr, tuple(self.definitions)), self, self.given)
         if isinstance(expr, Quantity):
             return expr.number(self)
         function, arguments = compiled(expr)
         return mp.mpmathify(function(*map(self, arguments)))
 
-    def _total(self, total: sp.Sum | sp.Integral) -> Any:
-        """The symbols that are defined through the index, such as an eigenvalue, are written out first."""
-        indices, term = set(total.variables), total.function
-        formulas = {item.symbol: item.expr for item in reversed(list(self.definitions)) if type(item) is Definition}
-        per_mode = set(indices)
-        while more := {name for name, expr in formulas.items() if expr.free_symbols & per_mode} - per_mode:
-            per_mode |= more
-        while inner := term.free_symbols & per_mode - indices:
-            term = term.xreplace({name: formulas[name] for name in inner})
-        return total_value(total if term == total.function else total.func(term, *total.limits), self, self.given)
+
+@lru_cache(maxsize=1024)
+def _written_out(total: sp.Sum | sp.Integral, definitions: tuple[Definition, ...]) -> sp.Expr:
+    """A sum without the symbols that are defined through its index, such as an eigenvalue."""
+    indices, term = set(total.variables), total.function
+    formulas = {item.symbol: item.expr for item in reversed(definitions) if type(item) is Definition}
+    per_mode = set(indices)
+    while more := {name for name, expr in formulas.items() if expr.free_symbols & per_mode} - per_mode:
+        per_mode |= more
+    while inner := term.free_symbols & per_mode - indices:
+        term = term.xreplace({name: formulas[name] for name in inner})
+    return total if term == total.function else total.func(term, *total.limits)
 
 
 def measured(expr: sp.Expr, known: Evaluator, digits: int) -> tuple[Any, Any]:

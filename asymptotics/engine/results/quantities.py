@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -99,7 +99,7 @@ class ResultCall(Quantity):
         if not ties and not own.along and self._heads_for_its_limit(limit, region):
             held = {key: value for key, value in values.items() if key != own.variable}
             # The limit variable goes in last, and so must not be mistaken for a symbol of the other values.
-            if source.problem and source.problem.terms < terms and not sp.Tuple(*held.values()).has(own.variable):
+            if _has_more_powers(source, terms) and not sp.Tuple(*held.values()).has(own.variable):
                 try:
                     deeper = solved_again(source, held, own, terms)
                     return self._stored(deeper, {own.variable: values.get(own.variable, own.variable)}, limit, region)
@@ -134,6 +134,19 @@ class ResultCall(Quantity):
         if limit and (moving := [item.symbol for item in behind if limit.variable in item.inputs]):
             raise Unsupported(f"{words(self)} is written in {moving[0]}, which changes with {limit.variable}")
         return region.resolve(case.value.xreplace(values)), region.resolve(case.remainder.xreplace(values))
+
+
+def _has_more_powers(source: Statement, terms: int) -> bool:
+    """Whether solving again could give `terms` powers. A series in 1/log X never gets past its first."""
+    if source.problem is None or source.limit is None or source.problem.terms >= terms:
+        return False
+    order = source.limit.order
+    return not any(
+        order(term).power == order(bound).power
+        for case in source.cases
+        for term, bound in product(sp.Add.make_args(case.value), sp.Add.make_args(case.remainder))
+        if bound != 0
+    )
 
 
 def _case_in(source: Statement, values: Values, limit: Limit | None, region: Region) -> Case:

@@ -136,6 +136,9 @@ def verdict(draw, result, point):
     def at(expr, where, log):
         return Evaluator(point | {x: mp.exp(log)}, where)(expr)
 
+    # A closed form may cancel, and Γ loses the digits of its argument.
+    costly = draw.where or draw.exact.has(sp.Sum, sp.Integral)
+    spare = 100 if not costly else 30 if draw.exact.has(sp.gamma) else 0
     with mp.workdps(DIGITS):
         log, floor = mp.mpf(64), mp.mpf(10) ** (6 - DIGITS)
         size = regime.expr if regime.expr != 0 else sp.S.One
@@ -143,7 +146,7 @@ def verdict(draw, result, point):
             log *= 0.8
         rows = []
         for here in (log / 4, log / 2, log):
-            with mp.extradps(0 if draw.where or draw.exact.has(sp.Sum, sp.Integral) else 100):
+            with mp.extradps(spare):
                 exact = at(draw.exact, draw.where, here)
             gap = abs(exact - at(regime.expr, result.where, here))
             rows.append((gap, abs(at(regime.remainder, result.where, here)), abs(exact)))

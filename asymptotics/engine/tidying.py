@@ -119,6 +119,8 @@ def arranged(expr: sp.Expr, *, pull_minus: bool = False) -> sp.Expr:
         return expr
     if expr.is_polynomial():
         expanded = sp.expand(expr)
+        if (product := sp.factor(expanded)).is_Mul and sum(bool(item.free_symbols) for item in product.args) > 1:
+            return product
         symbolic = sorted((term for term in sp.Add.make_args(expanded) if term.free_symbols), key=_names)
         if pull_minus and expanded.is_Add and symbolic[0].could_extract_minus_sign():
             return sp.Mul(-1, -expanded, evaluate=False)

@@ -71,9 +71,9 @@ class Root(Definition):
         """The logarithm of the root."""
         residual = self._in_log(self.expr if self.guide is None else self.guide, known)
         try:
-            origin, sides, sign = mp.zero, (1, -1), mp.sign(residual(mp.zero))
+            origin, sides, sign = mp.zero, [1, -1], mp.sign(residual(mp.zero))
         except ZeroDivisionError:  # as x/log x does: the pole at 1 would pass for a root
-            origin, sides, sign = mp.one, (1,), mp.sign(residual(mp.one))
+            origin, sides, sign = mp.one, [1], mp.sign(residual(mp.one))
         if mp.im(sign):
             raise ValueError(f"{self.symbol} is worked out for real values only; give its value")
         reach = mp.one

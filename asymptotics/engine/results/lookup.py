@@ -21,6 +21,10 @@ class OnOpenBoundary(Unsupported):
     """The values lie where no answer was found."""
 
 
+class NotPositive(ValueError):
+    """The result took a symbol to be positive, and its value is not."""
+
+
 def by_name(values: Mapping[Any, Any] | None, named: Mapping[str, Any]) -> dict[str, Any]:
     return {parsing.spelled(str(key)): value for key, value in {**(values or {}), **named}.items()}
 
@@ -39,12 +43,6 @@ def read_values(result: Statement, named: Mapping[str, Any]) -> Values:
     return read
 
 
-def not_positive(result: Statement, values: Values) -> list[sp.Symbol]:
-    """The symbols that the result took to be positive, and that these values contradict."""
-    free = (item for item in values if item.name in result.symbols and item not in result.fixed and item.is_positive)
-    return [] if result.identity else [item for item in free if values[item].is_positive is False]
-
-
 def read_point(result: Statement, named: Mapping[str, Any]) -> Values:
     values = read_values(result, named)
     require_positive(result, values)
@@ -52,8 +50,10 @@ def read_point(result: Statement, named: Mapping[str, Any]) -> Values:
 
 
 def require_positive(result: Statement, values: Values) -> None:
-    for item in not_positive(result, values):
-        raise ValueError(f"this result holds for positive {item}, got {values[item]}; derive it again with that value")
+    for item, value in values.items():
+        free = item.name in result.symbols and item not in result.fixed
+        if free and not result.identity and item.is_positive and value.is_positive is False:
+            raise NotPositive(f"this result holds for positive {item}, got {value}; derive it again with that value")
 
 
 def _at(result: Statement, boundary: sp.Expr, values: Values) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -98,39 +98,45 @@ class Result(Statement):
             new = {key: value for key, value in values.items() if key.name in before.symbols}
             again = before._substituted(new | {key: value.xreplace(values) for key, value in put.items()})
             return replace(again, fixed={**values, **again.fixed})
-        _require_no_capture(self, values)
-        calls = sp.Tuple(*values.values()).atoms(ResultCall)
-        limits = {call.source.limit for call in calls} - {None}
-        if calls and (self.limit is None or any(call.source.limit is None or call.source.leading for call in calls)):
-            own = self.limit is not None and self.limit.variable not in values
-            limit = self.limit if own else _one_limit(limits)
-            return expanded(
-                self._sympy_().xreplace(values), limit=limit, terms=_terms([self]), given=_held(self, values)
-            )
+        substitution.require_no_capture(self, values)
+        sources = [call.source for call in sp.Tuple(*values.values()).atoms(ResultCall)]
+        if any(self.limit is None or item.limit is None or item.leading for item in sources):
+            return self._with_results(values, sources)
         if self.limit is None:
             lookup.require_positive(self, values)
             return substitution.put_in(self, values)
         image = values.get(self.limit.variable, self.limit.variable)
         moving = movers(image, set(substitution.parameters(self)) - {self.limit.variable})
-        limit = limit_through(image, *moving, self.limit.direction) if len(moving) == 1 else None
-        if ties := substitution.tied(self, values, moving) + _unequal(self.limit, values, moving):
-            if limit is None and self.problem:
-                raise Unsupported(f"say which limit is meant: expand(result, large=…, where=…) takes {words(image)}")
-            if limit is None or not substitution.can_solve_again(self, values, limit):
-                raise substitution.refusal(self, ties)
-            return substitution.solved_again(self, values, limit)
+        limit = limit_through(image, next(iter(moving)), self.limit.direction) if len(moving) == 1 else None
+        if not (ties := substitution.tied(self, values, moving)):
+            found = self._with_fixed_values(values, self.limit)
+            return found if limit is None or image.is_Symbol else self._in_new_limit(found, values, limit)
+        if limit is None and self.problem:
+            raise Unsupported(f"it is unclear which symbol of {words(image)} moves; use expand(result, where=…)")
+        if limit is None or not substitution.can_solve_again(self, values, limit):
+            raise substitution.refusal(self, ties)
+        return substitution.solved_again(self, values, limit)
+
+    def _with_results(self, values: Values, sources: list[Statement]) -> "Result":
+        """As a new formula: the other results bring regimes of their own, or a limit, or no remainder."""
+        keeps_its_limit = self.limit is not None and self.limit.variable not in values
+        limit = self.limit if keeps_its_limit else _one_limit(sources)
+        given = tuple(item for item in self.given if not item[0].has(*values))
+        return expanded(self._sympy_().xreplace(values), limit=limit, terms=_terms([self]), given=given)
+
+    def _with_fixed_values(self, values: Values, limit: Limit) -> "Result":
+        """Where the formulas do not reach, as at zero or on an open boundary, the problem may still be solved."""
+        held = {key: value for key, value in values.items() if key != limit.variable}
+        moved = {key: value for key, value in values.items() if key == limit.variable}
         try:
             lookup.require_positive(self, values)
-            plain = substitution.put_in(self, values)
-        except ValueError as error:
-            special = isinstance(error, lookup.OnOpenBoundary | substitution.Singular) or lookup.not_positive(
-                self, values
-            )
-            held = {key: value for key, value in values.items() if key != self.limit.variable}
-            if not (self.problem and special and held) or image.is_positive is False:
+            return substitution.put_in(self, values)
+        except (lookup.NotPositive, lookup.OnOpenBoundary, substitution.Singular):
+            if not (self.problem and held):
                 raise
-            return substitution.solved_again(self, held, self.limit)._substituted({self.limit.variable: image})
-        return plain if limit is None or image.is_Symbol else self._in_new_limit(plain, values, limit)
+        again = substitution.solved_again(self, held, limit)
+        lookup.require_positive(again, moved)
+        return substitution.put_in(again, moved)
 
     def _in_new_limit(self, plain: "Result", values: Values, limit: Limit) -> "Result":
         """The limit variable has become a formula. `plain` is right as it is, but its terms are not in order."""
@@ -233,7 +239,7 @@ def _combined(operation: Operation, first: Formula, second: Formula) -> Result:
     if formula.has(sp.nan, sp.zoo):
         raise ValueError("this is undefined; look for a division by zero")
     results = [item for item in (first, second) if isinstance(item, Result)]
-    limit = _one_limit({item.limit for item in results} - {None})
+    limit = _one_limit(results)
     given = tuple(dict.fromkeys(condition for item in results for condition in item.given))
     own = parsing.own_symbols(first, second) | {key: x for item in results for key, x in item.own_symbols.items()}
     return replace(expanded(formula, limit=limit, terms=_terms(results), given=given), own_symbols=own)
@@ -246,33 +252,9 @@ def _terms(results: list[Result]) -> int:
     )
 
 
-def _one_limit(limits: set[Any]) -> Limit | None:
+def _one_limit(results: Sequence[Statement]) -> Limit | None:
+    limits = {item.limit for item in results if item.limit}
     if len(limits) > 1:
         names = " and ".join(sorted(f"{'large' if x.direction > 0 else 'small'} {x.variable}" for x in limits))
         raise Unsupported(f"these results are expansions in {names}; tie one variable to the other with subs first")
     return next(iter(limits), None)
-
-
-def _held(result: Result, values: Values) -> tuple[Condition, ...]:
-    """The result's conditions that these values leave alone."""
-    return tuple(item for item in result.given if not item[0].free_symbols & values.keys())
-
-
-def _unequal(limit: Limit, values: Values, moving: set[sp.Symbol]) -> list[sp.Symbol]:
-    """The symbols that had a fixed ratio to the limit variable, and would lose it."""
-    image = values.get(limit.variable, limit.variable)
-    ratios = {item: values[item] / image for item in limit.along if values.get(item, sp.S.One).free_symbols & moving}
-    return [item for item, ratio in ratios.items() if ratio.free_symbols & moving]
-
-
-def _require_no_capture(result: Result, values: Values) -> None:
-    """A new symbol must not take the name of an index, an unknown or a variable of a minimum."""
-    if result.problem is None:
-        inner = sp.Tuple(*(item.expr for item in result.where))
-        taken = {index for total in inner.atoms(sp.Sum, sp.Integral) for index in total.variables}
-    else:
-        taken = sp.Tuple(*result.problem.formulas).atoms(sp.Symbol)
-    taken -= {*substitution.parameters(result), *(result.fixed if result.problem is None else ())}
-    for key, value in values.items():
-        for item in value.free_symbols & taken:
-            raise ValueError(f"{item} is used up inside this result, so {key} cannot depend on it; take another name")

@@ -39,10 +39,28 @@ def parameters(result: Statement) -> tuple[sp.Symbol, ...]:
 
 
 def tied(result: Statement, values: Values, moving: set[sp.Symbol]) -> list[sp.Symbol]:
-    """The symbols that the result held fixed, and that would now change with `moving`."""
-    own = {result.limit.variable, *result.limit.along} if result.limit else set()
-    held = dict.fromkeys([*parameters(result), *values])
-    return [item for item in held if item not in own and values.get(item, item).free_symbols & moving]
+    """The symbols that would now change with `moving`, though the result held them, or their ratio to it, fixed."""
+    assert result.limit is not None
+    variable, along = result.limit.variable, result.limit.along
+    held = {item: values.get(item, item) for item in (*parameters(result), *values) if item not in (variable, *along)}
+    held |= {
+        item: values[item] / values.get(variable, variable)
+        for item in along
+        if item in values and values[item].free_symbols & moving
+    }
+    return [item for item, value in held.items() if value.free_symbols & moving]
+
+
+def require_no_capture(result: Statement, values: Values) -> None:
+    """A new symbol must not take the name of an index, an unknown or a variable of a minimum."""
+    if result.problem:
+        taken = sp.Tuple(*result.problem.formulas).atoms(sp.Symbol) - set(parameters(result))
+    else:
+        totals = sp.Tuple(*(item.expr for item in result.where)).atoms(sp.Sum, sp.Integral)
+        taken = {index for total in totals for index in total.variables}
+    for key, value in values.items():
+        if clash := value.free_symbols & taken:
+            raise ValueError(f"{clash.pop()} is used up inside this result, so {key} cannot hold it; take another name")
 
 
 def refusal(result: Statement, ties: Iterable[sp.Symbol]) -> Unsupported:

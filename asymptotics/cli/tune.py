@@ -25,7 +25,7 @@ def tune(
     noise_std: options.NoiseStd = 0.0,
     shared_noise: options.SharedNoise = True,
     examples: Annotated[float | None, Option(help="How many examples the run sees, repeats included.")] = None,
-    epochs: Annotated[float | None, Option(help=f"The same, in multiples of P.  [default: {DEFAULT_EPOCHS}]")] = None,
+    epochs: Annotated[float | None, Option(help=f"The same, in epochs.  [default: {DEFAULT_EPOCHS}]")] = None,
     over: Annotated[str, Option(metavar="LIST", help="The settings to choose.")] = "lr,batch,weight-decay",
     schedule: options.Shape = None,
     warmup: Annotated[float | None, Option(help="The share of the run over which the schedule rises.")] = None,
@@ -52,13 +52,16 @@ def tune(
 
     model, given = options.build_model(flags)
     settings = recipes.sgd_settings(flags)
+    # The library stretches a schedule of the momentum over each run, so any fine grid will do.
+    sgd, chosen = recipes.build_sgd(settings, steps=1000), over.lower().replace("-", "_").replace(",", " ").split()
+    # An epoch drops its short batch, which is known only if the batch is.
+    dropped = 0 if "batch" in chosen or math.isinf(model.data) else model.data % sgd.batch
     search: dict[str, Any] = {
-        "examples": _examples(examples, epochs, model.data),
-        "over": over.lower().replace("-", "_").replace(",", " ").split(),
+        "examples": _examples(examples, epochs, model.data - dropped),
+        "over": chosen,
         **{name: flags[name] for name in ("schedule", "warmup", "ensemble", "rtol")},
     }
-    # The library stretches a schedule of the momentum over each run, so any fine grid will do.
-    best = planning.tune(model, recipes.build_sgd(settings, steps=1000), **search)
+    best = planning.tune(model, sgd, **search)
     scale = recipes.TORCH_SCALE if torch else 1
     found = {"lr": best.lr / scale, "batch": best.sgd.batch, "weight_decay": best.sgd.weight_decay * scale}
     if as_json:

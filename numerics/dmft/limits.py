@@ -14,12 +14,15 @@ def require_finite(values: np.ndarray) -> None:
         raise Diverged("the mean loss grows past the range of floats; lower lr, with max_stable_lr as a guide")
 
 
-def unstable(rate: float, limit: float) -> Diverged:
+def unstable(rate: float, limit: float, *, coupled_decay: bool = False) -> Diverged:
+    """`SGD.from_torch` sets `coupled_decay`, and whoever uses it has typed half of each rate."""
     unit = 10 ** (math.floor(math.log10(limit)) - 2)
+    shown = math.floor(limit / unit) * unit
+    halves = f" (as PyTorch counts, {rate / 2:g} and {shown / 2:.4g})" if coupled_decay else ""
     remedy = "lower lr or raise batch" if limit < rate else "this one resonates, so change lr or momentum"
     return Diverged(
         f"lr = {rate:g} is unstable: the mean loss grows exponentially. "
-        f"The largest stable rate is {math.floor(limit / unit) * unit:.3g}; {remedy}"
+        f"The largest stable rate is {shown:.3g}{halves}; {remedy}"
     )
 
 

@@ -23,7 +23,9 @@ def max_stable_lr(model: Model, sgd: SGD) -> float:
 
     It is the lower of two limits: the mean-field theory's, and the exact one for one pass over Gaussian features, which
     is the lower at small batches. The batch, order, momentum and weight decay are those of `sgd`, whose own rate plays
-    no part. With momentum, an epoch can resonate with a mode, so that stable and unstable bands of rates alternate.
+    no part. It is in the units of `SGD`, so halve it for `SGD.from_torch`.
+
+    With momentum, an epoch can resonate with a mode, so that stable and unstable bands of rates alternate.
     In a fixed order this is then the first loss of stability met in strides of 10%.
 
     >>> import numerics as nm
@@ -57,7 +59,7 @@ def mean_field_limit(model: Model, sgd: SGD, ceiling: float = math.inf) -> float
 
 def require_stable_cycle(model: Model, sgd: SGD) -> None:
     if not fixed.is_stable(Cycle.of(model, sgd)):
-        raise unstable(float(sgd.lr), max_stable_lr(model, sgd))
+        raise unstable(float(sgd.lr), max_stable_lr(model, sgd), coupled_decay=sgd.coupled_decay)
 
 
 def require_stable(model: Model, sgd: SGD, last: int) -> None:
@@ -65,4 +67,4 @@ def require_stable(model: Model, sgd: SGD, last: int) -> None:
     if not is_stream(model, sgd) and last <= steps_per_epoch(model, sgd):
         model = one_pass(model)
     if not random.is_stable(model, sgd):
-        raise unstable(float(sgd.lr), max_stable_lr(model, sgd))
+        raise unstable(float(sgd.lr), max_stable_lr(model, sgd), coupled_decay=sgd.coupled_decay)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from numerics.errors import NotConverged
 from numerics.io.progress import track
 from numerics.planning.shapes import LONGEST, stretched
-from numerics.problem.doubts import SpectrumWarning
+from numerics.problem.doubts import SpectrumWarning, doubts
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
 from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
@@ -38,12 +38,12 @@ def effective_data(model: Model, sgd: SGD, at: ArrayLike) -> float | Floats:
     if not isinstance(sgd, SGD):
         raise ValueError(f"only SGD counts examples, got {sgd!r}")
     fresh_model = replace(model, data=math.inf)
-    doubts: dict[float, tuple[str, ...]] = {}  # of the run, and of the last pass tried
+    doubted: dict[float, tuple[str, ...]] = {}  # of the run, and of the last pass tried
 
     def losses(model: Model, sgd: SGD, steps: ArrayLike) -> Floats:
         with warnings.catch_warnings(action="ignore", category=SpectrumWarning):  # issued once, at the end
-            curve = solve(model, sgd, steps)
-        doubts[model.data] = curve.warnings
+            of_spectrum, curve = doubts(model, sgd), solve(model, sgd, steps)
+        doubted[model.data] = tuple(doubt for doubt in curve.warnings if doubt not in of_spectrum)
         return curve.test()
 
     # Until an example comes round again, the run is itself one pass.
@@ -62,9 +62,11 @@ def effective_data(model: Model, sgd: SGD, at: ArrayLike) -> float | Floats:
                     return np.array([losses(fresh_model, stretched(run, max(int(s), 1)), s)[0] for s in lengths])
 
                 lengths[index] = _first_crossings(passes, np.array([goal]), steps[[index]], LONGEST)[0]
-    for doubt in dict.fromkeys(doubt for listed in doubts.values() for doubt in listed):
+    for doubt in dict.fromkeys(doubt for listed in doubted.values() for doubt in listed):
         warnings.warn(doubt, stacklevel=2)
     examples = lengths * sgd.batch
+    # The spectrum has to hold for the fresh examples as well as for the run.
+    doubts(replace(model, data=max(model.data, examples.max())), sgd)
     return examples if np.ndim(at) else float(examples[0])
 
 

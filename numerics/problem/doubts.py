@@ -42,8 +42,8 @@ def _about_model(model: Model, provenance: Provenance) -> Iterator[str]:
         )
     if not provenance.population and model.data > examples:
         yield (
-            f"data is more than the {examples} examples that the spectrum was measured on, which do not show what "
-            "more would teach; measure it on more examples"
+            f"{model.data:g} is more than the {examples} examples that the spectrum was measured on, which do not show "
+            "what more would teach; measure it on more examples"
         )
     signal = model.spectrum.layout.signal
     # Neither a noise_std copied to three digits nor one that is only rounding error deserves a warning.

@@ -47,7 +47,10 @@ class Locus:
 def require_stable(limit: float, curvature: float, whose: str) -> None:
     """Raise `Diverged` unless the largest `curvature` is below the `stability_limit`."""
     if limit < 1e-30 * curvature:
-        raise Diverged("these dynamics never settle, whatever the model; check the propagator's sign and its damping")
+        raise Diverged(
+            "the slowest modes grow, or ring with next to no damping, so they never settle, whatever the model; "
+            "check the propagator's sign, and add friction"
+        )
     if limit <= curvature:
         raise Diverged(
             f"these dynamics are unstable at curvatures above {limit:.4g}, and the largest of {whose} is "

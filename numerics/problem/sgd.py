@@ -59,17 +59,34 @@ class SGD:
 
     @classmethod
     def from_torch(
-        cls, lr: ArrayLike, batch: int, momentum: ArrayLike = 0.0, weight_decay: float = 0.0, nesterov: bool = False
+        cls,
+        lr: ArrayLike,
+        batch: int,
+        momentum: ArrayLike = 0.0,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+        *,
+        average: float = 0.0,
     ) -> "SGD":
         """`torch.optim.SGD` on `nn.MSELoss` of a linear layer over the features Aψ/√N, reshuffled each epoch.
 
-        That loss has no factor 1/2, so its gradient is twice ours.
+        That loss has no factor 1/2, so its gradient is twice ours. `average` is the decay of a moving average of the
+        weights.
 
         >>> SGD.from_torch(lr=0.05, batch=128, momentum=0.9, weight_decay=5e-4)
         SGD(lr=0.1, batch=128, weight_decay=0.00025, momentum=0.9, order='reshuffle', coupled_decay=True)
         """
         decay = number("weight_decay", weight_decay, least=0) / 2
-        return cls(2 * _rates(lr), batch, decay, _momenta(momentum), "reshuffle", nesterov=nesterov, coupled_decay=True)
+        return cls(
+            2 * _rates(lr),
+            batch,
+            decay,
+            _momenta(momentum),
+            "reshuffle",
+            nesterov=nesterov,
+            coupled_decay=True,
+            average=average,
+        )
 
     def __repr__(self) -> str:
         def shown(value: object) -> str:

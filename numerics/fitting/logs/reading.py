@@ -1,6 +1,7 @@
 """From tables and trackers' logs to one tidy table of runs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -206,12 +207,16 @@ def read_runs(
     if partial := [role for role in SETTING if len({role in part.runs for part in parts}) > 1]:
         raise ValueError(f"only some of the files give {partial[0]}; add that column to the others")
 
-    kept, unused, notes = [], [], []
+    kept, unused, files_with = [], [], defaultdict(list)
     for part in parts:
         rows, dropped = _in_unit(part, unit)
         kept.append(rows)
         unused.append(part.others.loc[rows.index])
-        notes += [f"{part.label}: {note}" if len(parts) > 1 else note for note in (*part.notes, *dropped)]
+        for note in (*part.notes, *dropped):
+            files_with[note].append(part.label)
+    notes = [
+        note if len(labels) == len(parts) else f"{', '.join(labels)}: {note}" for note, labels in files_with.items()
+    ]
     runs, others = pd.concat(kept, ignore_index=True, join="inner"), pd.concat(unused, ignore_index=True)
     runs["run"] = split_runs(runs, others)
     runs.attrs = {"unit": unit or "step", **conversions(runs, unit)}

@@ -73,3 +73,8 @@ def test_absurd_rates_end_at_once(order):
     for lr, decay in ((1e-200, 0), (1e-45, 1e40)):
         curve = nm.solve(model, nm.SGD(lr, 8, decay, order=order), [0, 10**5])
         assert curve.test()[1] == pytest.approx(curve.test()[0])
+
+
+def test_a_pytorch_recipe_is_told_its_limit_in_its_own_units():
+    with pytest.raises(nm.Diverged, match=r"as PyTorch counts, 0\.9 and 0\.78\)"):
+        nm.solve(ONLINE, nm.SGD.from_torch(0.9, 8, average=0.5), 10**5)

@@ -161,7 +161,8 @@ class Setting:
         integrals = () if order == 1 else late_integrals(order)
         return (*self.spectral.definitions, Root(r, cutoff), *at_threshold, *integrals)
 
-    def _wanted(self, region: Region) -> bool:
+    def wanted(self, region: Region) -> bool:
+        """Whether the region can hold `point`."""
         values = ((boundary.xreplace(self.point), sign) for boundary, sign in region.decisions)
         return all(sp.sign(value) == sign for value, sign in values if value.is_number)
 
@@ -180,7 +181,7 @@ class Setting:
                 raise
 
         try:
-            cases = in_every_regime(noting, list(filter(self._wanted, regions)), self._wanted)
+            cases = in_every_regime(noting, list(filter(self.wanted, regions)), self.wanted)
         except Unsupported as refusal:  # the engine would blame the regime that it was in
             raise (met[0] if met else refusal) from None
         return Result(cases, given, notation=NOTATION, **fields)

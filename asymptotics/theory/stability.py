@@ -80,8 +80,13 @@ def _require_open_loop(propagator: sp.Expr, region: Region) -> None:
     order, coefficient = at_low_frequency(propagator, region).lead
     if region.sign(coefficient) < 0:
         raise Unsupported("the feedback on a mode is positive, so the process is unstable")
-    if region.sign(order - 2) >= 0:
-        raise Unsupported(f"the process is unstable: with Θ ~ p^{-order} nothing damps a mode; add friction, dot(v0)")
+    if region.sign(order - 2) > 0:
+        raise Unsupported(f"the process is unstable: with Θ ~ p^{-order} the slow modes oscillate and grow")
+    if region.sign(order - 2) == 0:
+        raise Unsupported(
+            "with Θ ~ p^-2 the slow modes ring for longer and longer, so no power law can be derived; "
+            "the lowest derivative of v0 must be of an order below 2"
+        )
     if region.sign(order) < 0:
         raise Unsupported("Θ vanishes at low frequency, so no mode stays learned")
 

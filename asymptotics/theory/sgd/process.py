@@ -72,6 +72,8 @@ class Resampled(SGDProcess):
     def replace(self, **parts: Any) -> Self:
         """Change any part of gradient flow, or the noise: xi=0 removes it, and xi="2 eta L_train/B" doubles it."""
         strength = parsing.formula(parts.pop("xi", self.strength))
+        if strength.has(parsing.symbol("L_test")):
+            raise Unsupported("the noise of SGD can only follow L_train, the loss on the examples that it draws")
         return self._changed(self.flow.replace(**parts), strength)
 
     def _changed(self, flow: Process, strength: sp.Expr) -> Self:

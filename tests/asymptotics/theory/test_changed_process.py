@@ -36,7 +36,8 @@ def changed(noise_std=0, **parts):
     [
         ("dot(v0) = -exp(-2 p) v4", "unstable: mode 1 grows at the rate 0.086"),
         ("dot(v0) = -v4/(1 + 3 p)^2", "unstable: mode 1 grows at the rate 0.029"),
-        ("dot(dot(v0)) = -v4", "nothing damps"),
+        ("dot(dot(v0)) = -v4", "ring for longer and longer"),
+        ("dot(v0) = -(1 + 0.2/p) v4", "ring for longer and longer"),
         ("dot(v0) = -exp(p) v4", "ahead of time"),
         ("dot(v0) = -c exp(-tau p) v4", "depends on c and tau"),
         ("dot(v0) = -v4/(1 + t)", "depends on time"),
@@ -216,3 +217,8 @@ def test_a_fault_inside_a_step_is_not_taken_for_a_refusal(monkeypatch):
 def test_bad_values_are_refused(bad, cause):
     with pytest.raises(ValueError, match=cause):
         asy.derive(FLOW.add("v0", "-m dot(dot(v0))"), **bad)
+
+
+def test_the_noise_of_sgd_cannot_follow_the_test_loss():
+    with pytest.raises(asy.Unsupported, match="only follow L_train"):
+        asy.sgd().replace(xi="eta L_test/B")

@@ -58,7 +58,7 @@ def _phases(setting: ResampledSetting, case: Case) -> Optimum:
     total = sp.Add(*(size * scale for size, scale in zip(names, like, strict=True)))
     given = list(map(relation, case.region.conditions))
     found = balance(total, [N, s], large=COMPUTE, subject_to=sp.Eq(COMPUTE, N * s), given=given)
-    phases = (_with_constants(setting, phase, names) for phase in found.cases if setting._wanted(phase.region))
+    phases = (_with_constants(setting, phase, names) for phase in found.cases if setting.wanted(phase.region))
     return replace(found, cases=tuple(phases))
 
 

@@ -127,7 +127,9 @@ class Arithmetic:
         if series in (ZERO, NEGLIGIBLE) and self.region.sign(exponent) > 0:
             return series
         power, coefficient = series.lead
-        if coefficient.has(LOG) and not coefficient.is_rational_function(LOG) and self.sign(coefficient) > 0:
+        if not exponent.is_Integer and self.sign(coefficient) < 0:
+            raise Unsupported(f"a bracket goes as {self.limit.term(series.lead)}, so its power {exponent} is not real")
+        if coefficient.has(LOG) and not coefficient.is_rational_function(LOG):
             scale = Series.of(coefficient**exponent, power * exponent)
         else:
             scale = Series.of(self.region.power(coefficient, exponent), power * exponent)

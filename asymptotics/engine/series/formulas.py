@@ -85,7 +85,7 @@ class Expander(Arithmetic):
             return Scaled(expr.series(self))
         if is_periodic(expr):
             variable, log = self.limit.variable, self.limit.direction * LOG
-            if not (wave := expr.xreplace({sp.log(variable): log})).free_symbols & {variable, *known}:
+            if not (wave := sp.expand_log(expr).xreplace({sp.log(variable): log})).free_symbols & {variable, *known}:
                 return Scaled(Series.of(wave))
         moving = [place for place, item in enumerate(expr.args) if item.free_symbols & {self.limit.variable, *known}]
         if len(moving) == 1 and (expr.func is sp.zeta or functions.ARGUMENT.get(expr.func) == moving[0]):

@@ -11,8 +11,8 @@ from asymptotics.engine.series import Expander, Limit
 from asymptotics.engine.series.formulas import Known
 from asymptotics.engine.series.settling import settled
 from asymptotics.engine.series.terms import NEGLIGIBLE, Scaled, is_periodic
+from asymptotics.engine.sums.methods import Expandable
 from asymptotics.engine.sums.textbook import Textbook
-from asymptotics.engine.sums.totals import Total
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class SumExpander(Expander):
 
     def scaled(self, expr: sp.Expr, known: Known) -> Scaled:
         if isinstance(expr, sp.Sum | sp.Integral) and expr not in known and not is_periodic(expr):
-            total = Total.of(expr, self, known)
+            total = Expandable.of(expr, self, known)
             if total.moves(expr):
                 return total.scaled()
         return super().scaled(expr, known)
@@ -37,7 +37,7 @@ def expansion(
     scaled = expander.deepen_scaled(lambda deeper: deeper.scaled(expr, known or {}))
     single = isinstance(expr, sp.Sum | sp.Integral) and len(expr.limits) == 1
     if single and not known and scaled.series.errors and scaled.series.finished:
-        return _ended(Total.of(expr, expander, {}), scaled)
+        return _ended(Expandable.of(expr, expander, {}), scaled)
     return written(scaled, limit)
 
 
@@ -47,7 +47,7 @@ def _constants_summed(expr: sp.Expr, expander: Expander, known: Known) -> sp.Exp
         return expr
     if not isinstance(expr, sp.Sum | sp.Integral):
         return expr.func(*(_constants_summed(item, expander, known) for item in expr.args))
-    total = Total.of(expr, expander, known)
+    total = Expandable.of(expr, expander, known)
     if total.moves(expr) or total.index.is_Dummy:
         return expr
     try:
@@ -66,7 +66,7 @@ def _each_times(expr: sp.Expr, factor: sp.Expr) -> sp.Expr:
     return sp.Add(*(factor * term for term in sp.Add.make_args(expr)))
 
 
-def _ended(total: Total, scaled: Scaled) -> tuple[sp.Expr, sp.Expr]:
+def _ended(total: Expandable, scaled: Scaled) -> tuple[sp.Expr, sp.Expr]:
     """A total whose series ends. If it is a textbook sum, the size of what is left is known."""
     expander = total.expander
     outside, inner = total.standard()

@@ -46,14 +46,13 @@ class Geometric(Matching):
         if stage.scale == 0:
             return self._first_modes(function)
         try:
-            waves = sp.Add(*(self._wave(piece, stage) for piece in self.parts.pieces(function) if piece.kernel))
+            waves = [self._wave(piece, stage) for piece in self.parts.pieces(function) if piece.kernel]
         except Untabled:
             raise Unsupported(
                 "over an exponential spectrum the sum oscillates for ever, and here with no closed form; "
                 "the integral over the modes gives its mean"
             ) from None
-        wave = sp.Sum(waves, (HARMONIC, 1, sp.oo)) if waves != 0 else 0
-        return self.parts.integral(function, sp.S.Zero, sp.oo) + wave
+        return self.parts.integral(function, sp.S.Zero, sp.oo) + sp.Add(*waves)
 
     def _first_modes(self, function: sp.Expr) -> sp.Expr:
         y, start = self.variable, sp.log(self.low)
@@ -66,13 +65,20 @@ class Geometric(Matching):
         return total + sp.Add(*(size * geometric_sum(power + 1, logs, start) for power, logs, size in taken))
 
     def _wave(self, piece: Piece, stage: Stage) -> sp.Expr:
-        """Twice the real part of ∫ piece·t^(iω) dt, with ω = 2πn, times the phase of the scale among the modes."""
+        """Σ over n ≥ 1 of twice the real part of ∫ piece·t^(2πin) dt, with the phase of the scale among the modes."""
         frequency, transform = 2 * sp.pi * HARMONIC, piece.kernel.transform if piece.kernel else sp.S.Zero
-        whole = rational((piece.decay - 1) / piece.steepness).is_Integer
+        centre, log_scale = rational((piece.decay - 1) / piece.steepness), sp.expand_log(sp.log(piece.scale))
         for power in range(1, 5):  # by the reflection formula, the wave is then elementary
-            if whole and transform == mellin.binomial(sp.Integer(power)).transform:
+            if centre.is_Integer and transform == mellin.binomial(sp.Integer(power)).transform:
                 transform = sp.pi / sp.sin(sp.pi * mellin.S) * sp.rf(1 - mellin.S, power - 1) / sp.gamma(power)
-        place = sp.expand((piece.decay - 1 - _SHIFT - sp.I * frequency) / piece.steepness)
-        amplitude = transform.subs(mellin.S, place) * sp.exp(-place * sp.log(piece.scale)) / piece.steepness
-        phase = sp.exp(sp.I * frequency * stage.scale * LOG) * sp.exp(-sp.I * frequency * sp.log(self.low))
-        return 2 * piece.weight * sp.re(phase * amplitude.diff(_SHIFT, piece.logs).subs(_SHIFT, 0))
+        amplitude = transform.subs(mellin.S, sp.expand(centre - (_SHIFT + sp.I * frequency) / piece.steepness))
+        turn = sp.exp(sp.I * frequency * (stage.scale * LOG + log_scale / piece.steepness))
+        phase = turn * sp.exp(-sp.I * frequency * sp.log(self.low))
+        # Each power of log t is a derivative, of the transform or of the power of the scale.
+        waves = (
+            sp.binomial(piece.logs, j)
+            * (log_scale / piece.steepness) ** (piece.logs - j)
+            * sp.Sum(2 * sp.re(phase * amplitude.diff(_SHIFT, j).subs(_SHIFT, 0)), (HARMONIC, 1, sp.oo))
+            for j in range(piece.logs + 1)
+        )
+        return piece.weight * self.expander.region.power(piece.scale, -centre) * sp.Add(*waves) / piece.steepness

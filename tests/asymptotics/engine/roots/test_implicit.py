@@ -103,3 +103,9 @@ def test_over_an_exponential_spectrum_the_remainder_is_the_oscillation():
     log = brentq(lambda y: np.sum(1 / (1 + np.exp(np.arange(1, 99) - y))) - 30.25, 1, 60, xtol=1e-14)
     gap = abs(float(result.expr.subs(P, 30.25)) - math.exp(-log))
     assert 0.001 < gap / float(result.remainder.subs(P, 30.25)) < 1
+
+
+def test_a_ridge_over_an_exponential_spectrum():
+    result = asy.solve_implicit("P = sum(1/(1 + x exp(k)), k) + 1/(P x)", "x", large="P")
+    exact = brentq(lambda x: np.sum(1 / (1 + x * np.exp(np.arange(1, 99)))) + 1e-5 / x - 1e5, 1e-12, 1, xtol=1e-25)
+    assert result.evaluate(P=1e5) == pytest.approx(exact, rel=1e-7)

@@ -131,3 +131,11 @@ def test_a_profiler_changes_nothing():
 def test_refusals_give_the_cause(total, error, cause):
     with pytest.raises(error, match=cause):
         asy.expand(total, large="r")
+
+
+def test_the_oscillation_of_a_steep_spectrum_is_large_and_right():
+    result = asy.expand("sum(k^2/(1 + 2*500^k/r)^2, k)", large="r", terms=1)
+    for at in (1e20, 3e21):
+        assert result.evaluate(r=at) == pytest.approx(
+            np.sum(K[:40] ** 2 / (1 + 2 * 500 ** K[:40] / at) ** 2), rel=1e-10
+        )

@@ -11,7 +11,6 @@ from asymptotics.theory import derivation
 from asymptotics.theory.derivation import AnyProcess
 from asymptotics.theory.process import Process, gradient_flow
 
-
 CHECKED_BY_SOLVER = frozenset(
     {"early-law", "noise-law", "growth-law", "floor-law", "train-law", "growth-end", "stop-law", "plateau"}
     | {"final-loss", "final-cross", "final-train", "final-gap"}

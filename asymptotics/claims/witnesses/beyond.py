@@ -163,15 +163,16 @@ def ensemble_gain(lab: Lab) -> Witness:
 
 def _contest(lab: Lab, contests: list[tuple[int, float]], loss: Callable[[nm.Model, float], float]) -> Witness:
     """Whether E members of width νP beat one model of width EνP in any of the contests."""
+    size = min(CONTEST_SIZE, lab.largest())
     ratios = np.array(
         [
-            loss(lab.scaled(ratio, CONTEST_SIZE), members) / loss(lab.scaled(members * ratio, CONTEST_SIZE), 1)
+            loss(lab.scaled(ratio, size), members) / loss(lab.scaled(members * ratio, size), 1)
             for members, ratio in contests
         ]
     )
-    sizes = {"P": CONTEST_SIZE, "E_and_nu": contests, "lowest_ratio": float(ratios.min())}
+    sizes = {"P": size, "E_and_nu": contests, "lowest_ratio": float(ratios.min())}
     found = Witness(lab.name, bool(ratios.min() < 1 - RESOLUTION), 0.0, sizes)
-    return found if lab.twin.shared_noise else unless_too_quiet(lab, CONTEST_SIZE, found, share=1e4)
+    return found if lab.twin.shared_noise else unless_too_quiet(lab, size, found, share=1e4)
 
 
 def wins_when_wide(lab: Lab) -> Witness:

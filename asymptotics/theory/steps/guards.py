@@ -1,7 +1,7 @@
 """What a step needs of the process before it may run."""
 
 from asymptotics.theory.setting import Obstacle, Setting
-from asymptotics.theory.symbols import p
+from asymptotics.theory.symbols import p, s1
 
 
 def undamped(setting: Setting) -> Setting:
@@ -16,6 +16,8 @@ def undamped(setting: Setting) -> Setting:
 
 def unfiltered(setting: Setting) -> Setting:
     """Stop a step about the loss in time unless the target and the labels stand still, and only Θ moves the model."""
+    if not setting.closure.loss(False).has(s1):
+        raise Obstacle("the target never enters the loss; v0 starts at w, so write p (v0 - w) for its derivative")
     if any(setting.closure.loss(cross).has(p) for cross in (False, True)):
         raise Obstacle(
             "the target or a noise passes through a filter of its own; "

@@ -121,11 +121,12 @@ def final_loss(setting: Setting, cross: bool, capacity: sp.Expr) -> sp.Expr:
 
 def _bottleneck(size: sp.Symbol, other: sp.Symbol, setting: Setting) -> Result:
     """The response that still depends on d is the one that vanishes."""
-    quiet = replace(setting, noise=sp.S.Zero)
+    quiet = growing(replace(setting, noise=sp.S.Zero))
     responses = [at_large(quiet.closure.responses[name], other) for name in (R1, R3)]
-    capacity, *others = (capacity_of(response) for response in responses if response != 1)
-    if others:
-        raise Unsupported(f"both responses depend on {size}, so it is no bottleneck of its own")
+    capacities = [capacity_of(response) for response in responses if response != 1]
+    if len(capacities) != 1:
+        raise Unsupported(f"{size} is a bottleneck of its own only if it sets exactly one of the responses")
+    capacity = capacities[0]
     exact, limit = at_large(final_loss(quiet, False, capacity), other), Limit(size)
 
     def compute(region: Region) -> Answer:

@@ -94,3 +94,13 @@ def test_the_command_changes_the_process(tauberian):
 def test_the_command_refuses_a_malformed_change(tauberian, flags):
     outcome = tauberian("verify", "r-P", *flags)
     assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+
+
+def test_an_exponential_spectrum_is_measured_at_sizes_that_a_float_can_hold():
+    process = FLOW.replace(eigenvalue="exp(-k)", target="exp(-k)")
+    assert asy.verify(process=process, claims=["growth-s", "ensemble-wide"]).summary == "2 confirmed"
+
+
+def test_a_process_with_no_threshold_is_refused():
+    with pytest.raises(asy.Unsupported, match="no threshold"):
+        asy.verify(process=FLOW.replace(v1="v1 = u1 + sigma epsilon"))

@@ -41,6 +41,7 @@ def changed(noise_std=0, **parts):
         ("dot(v0) = -exp(p) v4", "ahead of time"),
         ("dot(v0) = -c exp(-tau p) v4", "depends on c and tau"),
         ("dot(v0) = -v4/(1 + t)", "depends on time"),
+        ("p v0 = -v4", "the target never enters"),
         ("dot(v0) = -v4/P", "depends on P"),
         ("dot(v0) + sqrt(p) v0 = -v4", "filter of its own"),
     ],

@@ -45,11 +45,15 @@ def answer(limit: Limit, series: Series) -> Answer:
 
 
 def in_every_regime(
-    compute: Callable[[Region], Answer], regions: list[Region], wanted: Callable[[Region], bool] = bool
+    compute: Callable[[Region], Answer],
+    regions: list[Region],
+    wanted: Callable[[Region], bool] = bool,
+    partly: bool = False,
 ) -> tuple[Case, ...]:
     """The answer in each piece of `regions`. Pieces in which it diverges are left out, unless all of them do.
 
     A boundary on which it cannot be found stays open, as a case with an obstacle, so long as another piece is solved.
+    With `partly`, any piece may stay open.
     """
 
     def attempt(region: Region) -> Case | Divergent:
@@ -63,7 +67,7 @@ def in_every_regime(
             raise
         except (Unsupported, ZeroDivisionError) as error:
             cause = str(error) if isinstance(error, Unsupported) else "the formula divides by zero"
-            if region.pinned or region.curves:
+            if partly or region.pinned or region.curves:
                 return Case(region, sp.nan, obstacle=cause)
             raise _refusal(region, regions, cause) from None
 

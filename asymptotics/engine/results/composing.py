@@ -25,7 +25,9 @@ def expanded_fields(formula: sp.Expr, limit: Limit | None, terms: int, given: tu
     leading = any(call.source.leading for call in calls)
     where = _joined([item for call in calls for item in call.definitions], formula)
     return {
-        "cases": in_every_regime(partial(_answer, formula, limit, 1 if leading else terms), allowed(given)),
+        "cases": in_every_regime(
+            partial(_answer, formula, limit, 1 if leading else terms), allowed(given), partly=True
+        ),
         "given": given,
         "lhs": None if calls and all(call.source.lhs is None for call in calls) else formula,
         "limit": limit,

@@ -85,7 +85,7 @@ def cases_at(result: Statement, values: Values, also: Iterable[Condition] = ()) 
         return found
     listed = ", ".join(f"{key} = {words(value)}" for key, value in values.items())
     for case, _ in pieces_at(result, result.unsolved, values, also):
-        raise OnOpenBoundary(f"{listed} is on a boundary that was left open: {case.obstacle}")
+        raise OnOpenBoundary(f"{listed} is where the result was left open: {case.obstacle}")
     raise Contradictory(f"{listed} is outside the conditions of this result: {words(result.when)}")
 
 

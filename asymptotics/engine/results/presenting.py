@@ -15,6 +15,7 @@ from asymptotics.engine.evaluation.compiling import OPAQUE
 
 DIGITS = 6
 PLAIN_DENOMINATOR = 4  # Γ(1/4) and 2^(2/3) read well, and 17^(17/20) does not
+LONG_DENOMINATOR = 1000
 LONG_NUMBER = 48  # characters
 LONG_RATE = 5  # operations
 
@@ -34,6 +35,8 @@ def wants_decimals(terms: Iterable[sp.Basic]) -> bool:
             return False
         if any(_is_decimal(power.exp) and power.exp.q >= 10 for power in term.atoms(sp.Pow)):
             return True
+        if any(_cleared(factor) != 1 for factor in sp.Mul.make_args(term)):
+            return True
         constant = sp.Mul(*filter(_is_constant, sp.Mul.make_args(term)))
         inner = [power.exp for power in constant.atoms(sp.Pow)]
         inner += [item for call in constant.atoms(sp.Function) for item in call.atoms(sp.Rational)]
@@ -42,23 +45,34 @@ def wants_decimals(terms: Iterable[sp.Basic]) -> bool:
     return False
 
 
-def exact_decimal(number: sp.Expr) -> sp.Expr:
-    """1.3 for 13/10. Halves stay as they are, for the sake of square roots."""
-    return sp.Float(number, 15) if _is_decimal(number) and number.q > 2 else number
+def readable(number: sp.Expr, longest: int = LONG_DENOMINATOR) -> sp.Expr:
+    """1.3 for 13/10. Halves stay, for the sake of square roots, and so do fractions up to the `longest` denominator."""
+    if _is_decimal(number) and number.q > 2:
+        return sp.Float(number, 15)
+    return sp.Float(number, DIGITS) if number.is_Rational and number.q > longest else number
+
+
+def _cleared(expr: sp.Basic) -> sp.Expr:
+    """10000 for 10000 S + 9, which was S + 0.0009 before its denominator was cleared; else 1."""
+    sizes = [term.as_coeff_Mul()[0] for term in expr.args] if expr.is_Add and expr.free_symbols else []
+    return max((size for size in sizes if size.is_Integer and size >= 100 and _is_decimal(1 / size)), default=sp.S.One)
 
 
 def in_decimals(expr: sp.Expr) -> sp.Expr:
-    """Constants to six digits. An exponent becomes a decimal only if that is exact."""
+    """Constants to six digits. An exponent stays exact unless it is very long."""
     if _is_constant(expr):
         return expr if expr.is_Integer else expr.evalf(DIGITS)
     if expr.is_Pow:
-        return sp.Pow(in_decimals(expr.base), exact_decimal(expr.exp), evaluate=False)
+        return sp.Pow(in_decimals(expr.base), readable(expr.exp), evaluate=False)
     if isinstance(expr, sp.exp):
         return sp.exp(in_decimals(expr.exp), evaluate=False)
     if not (expr.is_Add or expr.is_Mul):
         return expr
-    constant = expr.func(*filter(_is_constant, expr.args))
-    rest = [in_decimals(item) for item in expr.args if not _is_constant(item)]
+    parts = expr.args
+    if expr.is_Mul:
+        parts = [part for item in parts for part in (_cleared(item), item / _cleared(item))]
+    constant = expr.func(*filter(_is_constant, parts))
+    rest = [in_decimals(item) for item in parts if not _is_constant(item)]
     return expr.func(*([] if constant == expr.func.identity else [in_decimals(constant)]), *rest, evaluate=False)
 
 

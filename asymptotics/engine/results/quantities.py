@@ -60,6 +60,17 @@ class ResultCall(Quantity):
     def _eval_is_positive(self) -> bool | None:
         return self.positive or None
 
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        """The exact slope: that of a formula, or of a root through its equation. A remainder has no slope."""
+        source, name = self.source, self.parameters[argindex - 1]
+        behind = needed(source.where, [source.reference]) if isinstance(source.reference, sp.Expr) else None
+        if behind == []:
+            return sp.diff(source.reference, name).xreplace(self.values)
+        if behind and len(behind) == 1 and isinstance(root := behind[0], Root) and root.symbol == source.reference:
+            slope = -root.expr.diff(name) / root.expr.diff(root.symbol)
+            return slope.xreplace(self.values | {root.symbol: self})
+        raise Unsupported(f"the slope of {words(self)} in {name} is not known; use its `expr` if its terms are enough")
+
     def _eval_evalf(self, precision: int) -> sp.Expr | None:
         return None if self.free_symbols else sp.sympify(measured(self, Evaluator({}), precision // 3)[0])
 

@@ -14,9 +14,9 @@ from asymptotics.engine.parsing import spelled
 from asymptotics.engine.regimes.regions import LOG, Region
 from asymptotics.engine.results.presenting import (
     NamedConstant,
-    exact_decimal,
     gathered,
     in_decimals,
+    readable,
     recurring_constant,
     unused,
     wants_decimals,
@@ -28,6 +28,7 @@ from asymptotics.engine.series.terms import log_degrees
 from asymptotics.engine.tidying import arranged, tidy
 
 LINE_WIDTH = 190  # characters of LaTeX that fill about one line of a page
+LONG_EXPONENT = 20  # an exponent that is a result itself is rounded beyond this denominator
 LONG_LEFT_SIDE = 50  # characters; a longer one is not repeated for each regime
 
 
@@ -61,7 +62,7 @@ class Regime:
         bounds = [] if self.remainder in (0, None) else [self.remainder]
         terms = list(self._printable)
         if self.is_exponent and self.expr.is_Rational:
-            terms = [exact_decimal(self.expr) if self.expr.q >= 10 else self.expr]
+            terms = [readable(self.expr, LONG_EXPONENT) if self.expr.q >= 10 else self.expr]
         elif wants_decimals(terms):
             terms, bounds = list(map(in_decimals, terms)), list(map(in_decimals, bounds))
         return [*map(printer.doprint, terms), *(order.format(printer.doprint(bound)) for bound in bounds)]
@@ -85,7 +86,7 @@ class Regime:
 
 
 class OpenBoundary(NamedTuple):
-    """A boundary between regimes on which no answer was found."""
+    """A boundary between regimes, or a whole regime, in which no answer was found."""
 
     when: sp.Basic
     reason: str

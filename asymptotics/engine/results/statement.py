@@ -10,7 +10,7 @@ import sympy as sp
 from asymptotics.engine.deadline import bounded
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import Condition
-from asymptotics.engine.regimes.merging import Case, Union, essential, merge, relation
+from asymptotics.engine.regimes.merging import Case, Union, merge, relation
 from asymptotics.engine.regimes.regions import EVERYWHERE, allowed
 from asymptotics.engine.results import rendering
 from asymptotics.engine.results.checking import Reference
@@ -89,13 +89,16 @@ class Statement:
 
     @cached_property
     def open(self) -> tuple[OpenBoundary, ...]:
-        """The boundaries between regimes on which no answer was found, each with the reason."""
-        whole = allowed(self.given)
-        found = (
-            OpenBoundary(sp.And(*map(relation, essential(case.region.conditions, whole))), case.obstacle)
-            for case in self.unsolved
+        """The boundaries between regimes, or whole regimes, in which no answer was found, each with the reason."""
+        reasons = dict.fromkeys(case.obstacle for case in self.unsolved)
+        pieces = {
+            item: [Case(case.region, sp.S.One) for case in self.unsolved if case.obstacle == item] for item in reasons
+        }
+        return tuple(
+            OpenBoundary(sp.And(*map(relation, union.conditions)), reason)
+            for reason, cases in pieces.items()
+            for union in merge(cases, allowed(self.given), None)
         )
-        return tuple(dict.fromkeys(found))
 
     @property
     def expr(self) -> sp.Basic:

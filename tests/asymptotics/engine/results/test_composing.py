@@ -79,6 +79,11 @@ def test_results_go_into_equations_and_minima(modes):
     assert asy.balance(bias + variance, "t", large="n").regimes[0].exponents == {"t": -1}
 
 
+def test_a_root_has_its_exact_slope(root):
+    slope = asy.expand(sp.diff(root, formula("x")), large="x")
+    assert slope.expr == formula("1/(2 sqrt(x)) - 1/(16 x^(3/2))")
+
+
 @pytest.fixture(scope="module")
 def risk():
     """Kernel ridge regression with eigenvalues k^-2, label noise, and a ridge P^-l."""

@@ -112,6 +112,14 @@ def test_the_signs_of_common_constants_are_known(text, sign):
     assert EVERYWHERE.sign(formula(text)) == sign
 
 
+def test_a_decimal_is_not_left_with_its_denominator_cleared():
+    assert (
+        str(asy.expand("2 (S + 0.0009) x + 1", large="x", terms=1))
+        .splitlines()[0]
+        .endswith("2.0*x*(S + 0.0009) + O(1)")
+    )
+
+
 def test_an_exponentially_small_remainder_is_short():
     result = asy.expand_sum("k^-a exp(-u k^-b)", large="u", terms=1, given="a > 1, b > 1")
     assert "O(exp(-c*u^(1/(b + 1))))\nas u -> oo, for some c > 0" in str(result)

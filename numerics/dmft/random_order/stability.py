@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from numerics.dmft.gram.weights import one_pass
-from numerics.dmft.random_order.epochs import EpochMap
+from numerics.dmft.random_order.epoch_map import EpochMap
 from numerics.dmft.random_order.losses import course_for
 from numerics.dmft.random_order.moments import stationary_variance
 from numerics.dmft.random_order.run import Course, Resolution, Run, is_stream

@@ -56,7 +56,7 @@ def test_panels_of_epochs_agree_with_epochs_taken_one_by_one(momentum, monkeypat
     sgd = nm.SGD(0.3 * (1 - momentum), 4, momentum=momentum, order="reshuffle")
     on_panels = nm.solve(model, sgd, at, rtol=1e-5)
     assert on_panels.sectors.min() > 0
-    monkeypatch.setattr("numerics.dmft.random_order.epochs.PANEL_COST", math.inf)
+    monkeypatch.setattr("numerics.dmft.random_order.epoch_map.PANEL_COST", math.inf)
     assert_within_errors(on_panels, nm.solve(model, sgd, at, rtol=1e-5))
 
 

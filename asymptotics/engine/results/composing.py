@@ -24,10 +24,9 @@ def expanded_fields(formula: sp.Expr, limit: Limit | None, terms: int, given: tu
     calls = sorted(formula.atoms(ResultCall), key=sp.default_sort_key)
     leading = any(call.source.leading for call in calls)
     where = _joined([item for call in calls for item in call.definitions], formula)
+    answer = partial(_answer, formula, limit, 1 if leading else terms)
     return {
-        "cases": in_every_regime(
-            partial(_answer, formula, limit, 1 if leading else terms), allowed(given), partly=True
-        ),
+        "cases": in_every_regime(answer, allowed(given), partly=True),
         "given": given,
         "lhs": None if calls and all(call.source.lhs is None for call in calls) else formula,
         "limit": limit,

@@ -1,5 +1,6 @@
 """What a result says: its regimes, conditions and remainder, and where it came from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -90,10 +91,9 @@ class Statement:
     @cached_property
     def open(self) -> tuple[OpenBoundary, ...]:
         """The boundaries between regimes, or whole regimes, in which no answer was found, each with the reason."""
-        reasons = dict.fromkeys(case.obstacle for case in self.unsolved)
-        pieces = {
-            item: [Case(case.region, sp.S.One) for case in self.unsolved if case.obstacle == item] for item in reasons
-        }
+        pieces = defaultdict(list)
+        for case in self.unsolved:
+            pieces[case.obstacle].append(Case(case.region, sp.S.One))
         return tuple(
             OpenBoundary(sp.And(*map(relation, union.conditions)), reason)
             for reason, cases in pieces.items()

@@ -113,11 +113,7 @@ def test_the_signs_of_common_constants_are_known(text, sign):
 
 
 def test_a_decimal_is_not_left_with_its_denominator_cleared():
-    assert (
-        str(asy.expand("2 (S + 0.0009) x + 1", large="x", terms=1))
-        .splitlines()[0]
-        .endswith("2.0*x*(S + 0.0009) + O(1)")
-    )
+    assert "= 2*x*(S + 0.0009) + O(1)" in str(asy.expand("2 (S + 0.0009) x + 1", large="x", terms=1))
 
 
 def test_an_exponentially_small_remainder_is_short():

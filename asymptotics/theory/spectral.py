@@ -11,7 +11,7 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Definition
 from asymptotics.engine.parsing import Condition, symbol
 from asymptotics.engine.regimes.regions import LOG, Region
-from asymptotics.engine.roots.implicit import root_series
+from asymptotics.engine.roots.solving import root_series
 from asymptotics.engine.series import Expander, Limit, Order, Series, SeriesTerm
 from asymptotics.engine.sums.expander import SumExpander
 from asymptotics.theory.closure import WEIGHTS, over_modes

@@ -136,9 +136,8 @@ def verdict(draw, result, point):
     def at(expr, where, log):
         return Evaluator(point | {x: mp.exp(log)}, where)(expr)
 
-    # A closed form may cancel, and Γ loses the digits of its argument.
-    costly = draw.where or draw.exact.has(sp.Sum, sp.Integral)
-    spare = 100 if not costly else 30 if draw.exact.has(sp.gamma) else 0
+    # A difference of roots cancels, and Γ loses the digits of its argument.
+    spare = 60 if "sqrt(x^2" in draw.text or "gamma" in draw.text else 0
     with mp.workdps(DIGITS):
         log, floor = mp.mpf(64), mp.mpf(10) ** (6 - DIGITS)
         size = regime.expr if regime.expr != 0 else sp.S.One

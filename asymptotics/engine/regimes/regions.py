@@ -174,8 +174,8 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
         if len(sides) == 2:
             raise Undecided(part)
         return sides[0]
-    elif part.is_Add and (zeta := _above_one(region, part)) and region.known_sign(part - zeta + 1) in (0, 1):
-        return 1
+    elif part.is_Add and (sign := _sign_by_zetas(region, part)):
+        return sign
     elif part.is_Add and len(signs := {region.sign(term) for term in part.args}) == 1:
         return signs.pop()
     elif part.is_Add and len(part.args) == 2 and signs == {-1, 1} and not part.has(sp.log):
@@ -201,10 +201,11 @@ def _factor_sign(region: Region, part: sp.Expr) -> int:
     raise Unsupported(f"cannot decide the sign of {part}; give values for its parameters")
 
 
-def _above_one(region: Region, total: sp.Add) -> sp.Expr | None:
-    """A term ζ(s) with s > 1."""
-    zetas = (item for item in total.args if isinstance(item, sp.zeta) and len(item.args) == 1)
-    return next((item for item in zetas if region.known_sign(item.args[0] - 1) == 1), None)
+def _sign_by_zetas(region: Region, total: sp.Add) -> int | None:
+    """The sign, if it follows from ζ(s) > 1 for s > 1."""
+    calls = (item for item in total.atoms(sp.zeta) if len(item.args) == 1 and region.known_sign(item.args[0] - 1) == 1)
+    above_one = {item: 1 + sp.Dummy(positive=True) for item in calls}
+    return region.known_sign(total.xreplace(above_one)) if above_one else None
 
 
 def restrict(regions: Iterable[Region], conditions: Iterable[Condition]) -> list[Region]:

@@ -107,7 +107,7 @@ def test_a_symbol_may_share_its_name_with_a_function():
     assert Result.exact(formula("gamma(gamma) zeta(zeta)")).evaluate(gamma=3, zeta=2) == pytest.approx(3.28986813)
 
 
-@pytest.mark.parametrize(("text", "sign"), [("zeta(b + 1) - 1", 1), ("gamma(-b/(b + 1))", -1), ("2^-b - 1", -1)])
+@pytest.mark.parametrize(("text", "sign"), [("2 zeta(b + 1) - 1", 1), ("gamma(-b/(b + 1))", -1), ("2^-b - 1", -1)])
 def test_the_signs_of_common_constants_are_known(text, sign):
     assert EVERYWHERE.sign(formula(text)) == sign
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from asymptotics.engine.sums.expand import expand_sum
     from asymptotics.theory.derivation import Derivation
     from asymptotics.theory.process import Process, gradient_flow
-    from asymptotics.theory.sgd.process import sgd
+    from asymptotics.theory.sgd.process import FixedOrder, Resampled, sgd
 
 __all__ = [
     "Check",
@@ -31,6 +31,7 @@ __all__ = [
     "Derivation",
     "Divergent",
     "Entry",
+    "FixedOrder",
     "Ledger",
     "OpenBoundary",
     "Optimum",
@@ -38,6 +39,7 @@ __all__ = [
     "Phase",
     "Process",
     "Regime",
+    "Resampled",
     "Result",
     "Unsupported",
     "Witness",
@@ -61,6 +63,7 @@ _HOMES = {
     "Derivation": "theory.derivation",
     "Divergent": "engine.errors",
     "Entry": "claims.entry",
+    "FixedOrder": "theory.sgd.process",
     "Ledger": "claims.ledger",
     "OpenBoundary": "engine.results.rendering",
     "Optimum": "engine.minima.balancing",
@@ -68,6 +71,7 @@ _HOMES = {
     "Phase": "engine.minima.balancing",
     "Process": "theory.process",
     "Regime": "engine.results.rendering",
+    "Resampled": "theory.sgd.process",
     "Result": "engine.results.result",
     "Unsupported": "engine.errors",
     "Witness": "claims.witnesses.witness",

@@ -1,6 +1,7 @@
 """Builds the site, from the repository's root so that the pages' own links hold: sphinx-build -W -c docs . site"""
 
 import re
+from pathlib import Path
 
 project = "tauberian"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx_external_toc"]
@@ -28,5 +29,13 @@ def keep_symbols(app, what, name, item, options, lines):
             lines[place] = re.sub(r"(`[^`]*`)|([*|_])", lambda found: found[1] or "\\" + found[2], line)
 
 
+RECORDED = set(re.findall(r"\.(\w+)", (Path(__file__).parents[1] / "tests" / "interface.txt").read_text("utf-8")))
+
+
+def skip_unrecorded(app, what, name, item, skip, options):
+    return skip or name not in RECORDED
+
+
 def setup(app):
     app.connect("autodoc-process-docstring", keep_symbols)
+    app.connect("autodoc-skip-member", skip_unrecorded)

@@ -42,11 +42,26 @@ EXPORTED = {name: item for package in PACKAGES for name, item in exported(packag
 CLASSES = {name: item for name, item in EXPORTED.items() if inspect.isclass(item) and not issubclass(item, Exception)}
 
 
+# Members that other modules of the project read, and that are not promised to programs.
+INTERNAL = {
+    "Result": "cases exact fixed given identity leading limit notation origin own_symbols problem reference "
+    "unsolved where",
+    "Regime": "is_exponent latex_lines notation",
+    "Derivation": "near sections symbolic",
+    "Entry": "guides labels row witness_rows",
+    "Process": "noises statement",
+    "SGDProcess": "flow statement",
+    "FixedOrder": "covariances rows sides",
+    "Witness": "caveat sign size",
+}
+
+
 def members(cls):
     """The public fields, properties and methods."""
     found = {name: item for base in cls.__mro__[::-1] if is_ours(base) for name, item in vars(base).items()}
     found |= {field.name: field for field in (dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ())}
-    return {name: found[name] for name in sorted(found) if not name.startswith("_")}
+    internal = {"layout", *(name for base in cls.__mro__ for name in INTERNAL.get(base.__name__, "").split())}
+    return {name: found[name] for name in sorted(found) if not name.startswith("_") and name not in internal}
 
 
 # The arguments of these are part of the interface. The other classes are only handed back.
@@ -75,10 +90,6 @@ def test_the_public_interface_is_the_recorded_one():
     assert list(interface()) == Path(__file__).with_name("interface.txt").read_text(encoding="utf-8").splitlines()
 
 
-# A spectrum's layout is how the solvers read it, and is no part of the interface.
-FOR_SOLVERS = {"Layout"}
-
-
 def returned_by(item):
     """The names in the annotation of what a function or a method returns."""
     item = item.func if isinstance(item, cached_property) else getattr(item, "fget", getattr(item, "__func__", item))
@@ -90,7 +101,7 @@ def test_every_class_that_comes_back_is_exported():
     functions = [*EXPORTED.values(), *(member for cls in CLASSES.values() for member in members(cls).values())]
     returned = {name for function in functions for name in returned_by(function)}
     assert len(returned) > 15
-    assert returned - {cls.__name__ for cls in CLASSES.values()} == FOR_SOLVERS
+    assert returned - {cls.__name__ for cls in CLASSES.values()} == set()
 
 
 @pytest.mark.parametrize("name", [name for name, item in EXPORTED.items() if is_ours(item) and callable(item)])

@@ -53,6 +53,9 @@ INTERNAL = {
     "SGDProcess": "flow statement",
     "FixedOrder": "covariances rows sides",
     "Witness": "caveat sign size",
+    "Runs": "from_rows",
+    "Law": "effective has_free_floor if_floor if_wrong looser parts seen with_terms",
+    "Term": "knot knots share",
 }
 
 

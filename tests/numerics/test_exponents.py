@@ -36,6 +36,7 @@ def trials(family, noise, count=40):
 
 @pytest.mark.parametrize("noise", [0, 1e-6])
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_uncertainty_covers_the_truth_and_is_useful(family, noise):
     miss, uncertainty, drifting = np.array(list(trials(family, noise))).T
     assert np.mean(miss <= uncertainty) >= 0.95

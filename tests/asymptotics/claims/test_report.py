@@ -17,6 +17,7 @@ def compiled(folder, name):
     return run.stdout
 
 
+@pytest.mark.slow
 def test_the_report_and_its_macros_compile_and_fit_the_page(tmp_path, monkeypatch):
     awkward = asy.Claim(r"[1] 50% \undefined_{$x^2 & 中", 1, lambda x: x, title=r"#1 ~ \end{document}")
     ledger = asy.verify(a=3.5, claims=["growth-P", "cross-monotone", "crossover", awkward])
@@ -44,6 +45,7 @@ def test_the_report_and_its_macros_compile_and_fit_the_page(tmp_path, monkeypatc
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_report_of_a_changed_process_shows_its_equations_and_what_was_skipped(tmp_path):
     process = asy.gradient_flow().replace(v0="p^alpha (v0 - w) = -v4", u4="2 C3/N")
     asy.verify(process=process, values={"alpha": 0.5}).write_report(tmp_path)

@@ -35,6 +35,7 @@ def test_the_verdicts(point):
 
 
 @pytest.mark.parametrize("point", [(2.5, 1.5), (4, 1.5), (1.1, 4), (6, 1.1), (2.00001, 2)])
+@pytest.mark.slow
 def test_boundaries_and_corners_never_fail(point):
     verdicts = [entry.verdict for entry in asy.verify(*point, claims=[claim.id for claim in PAPER])]
     assert "failed" not in verdicts
@@ -85,11 +86,13 @@ def test_growth_in_e_would_notice_a_cross_loss_that_grows(monkeypatch, leak, ver
 
 @pytest.mark.parametrize("method", [DISCRETE, CONTINUUM])
 @pytest.mark.parametrize("id", ["growth-s", "growth-E", "growth-P", "stop-P", "epochs-P", "stop-E"])
+@pytest.mark.slow
 def test_sgd_itself_shows_the_exponents(method, id):
     found = CATALOGUE[id].witness(Lab(PowerLaw(3.5, 1.5), 0.0, method))
     assert found.measured == pytest.approx(asy.derive(a=3.5, b=1.5)[id].evaluate(), abs=0.03)
 
 
+@pytest.mark.slow
 def test_full_adds_the_other_witnesses():
     entry = asy.verify(claims="data-P", full=True)["data-P"]
     assert [witness.method for witness in entry.witnesses] == ["gradient flow", DISCRETE, CONTINUUM, "simulator"]

@@ -91,6 +91,7 @@ def test_label_noise_enters_c1(general):
         *((id, {}) for id in ("r", "early-law", "noise-law", "growth-amplitude", "width-limit")),
     ],
 )
+@pytest.mark.slow
 def test_steps_pass_their_own_check(id, values):
     assert asy.derive(a=2, b=1.5, noise_std=0.5)[id].check(values)
 
@@ -164,6 +165,7 @@ def test_a_fractional_derivative_changes_the_low_frequency_exponents():
 
 
 @pytest.mark.parametrize("derivative", ["p", "sqrt(p)"])
+@pytest.mark.slow
 def test_the_remainder_of_a_damped_det_g_follows_the_process(derivative):
     low = asy.derive(FLOW.replace(v0=f"({derivative} + mu) (v0 - w) = -v4"), 2, 1.5)["det-G-low"]
     assert low.remainder == formula(derivative)

@@ -51,6 +51,7 @@ def test_the_minimum_is_that_of_scipys_huber_fit(threshold):
     assert huber(threshold, residuals([ours[name] for name in TRUTH])).sum() == pytest.approx(theirs.cost, rel=1e-6)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_at_about_their_level():
     covered = []
     for seed in range(60):

@@ -43,6 +43,7 @@ def assert_same_best(predictions, truths, rtol):
 
 
 @pytest.mark.parametrize(("examples", "data"), [(256, 256), (640, 640), (1024, 1024), (256, 128)])
+@pytest.mark.slow
 def test_a_training_set_of_digits_predicts_its_held_out_loss(digits, examples, data):
     features, labels = digits[0], np.where(digits[1] % 2, -1.0, 1.0)
     predictions, truths = [], []

@@ -37,6 +37,7 @@ def free():
     return nm.plan(TASK, SGD, data=32, noise_std=0.3, compute=[1e4, 2e5, 3e6, 1e12])
 
 
+@pytest.mark.slow
 def test_a_free_search_does_at_least_as_well_as_a_fine_grid(free):
     grid = np.geomspace(8, 4000, 28).round(), [1, 2, 3, 5, 10, 20, 50, 100], [0, 1e-3, 3e-3, 1e-2]
     exhaustive = brute_force([1e4, 2e5, 3e6], True, 200, *grid, data=32, noise_std=0.3)

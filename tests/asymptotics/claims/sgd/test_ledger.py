@@ -17,6 +17,7 @@ def ledger(request):
     return asy.verify(*request.param, process=asy.sgd())
 
 
+@pytest.mark.slow
 def test_every_claim_is_confirmed_closely(ledger):
     assert {entry.id: entry.verdict for entry in ledger} == {item.id: "confirmed" for item in RESAMPLED}
     assert all(abs(entry.measured - entry.derived) < 0.01 for entry in ledger)

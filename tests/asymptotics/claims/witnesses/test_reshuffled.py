@@ -20,6 +20,7 @@ LAB = Lab(nm.PowerLaw(3.5, 1.5), 0.0)
         ("growth-P", -2.25, -3.25),
     ],
 )
+@pytest.mark.slow
 def test_reshuffled_sgd_decides_each_exponent_at_one_batch(claim, right, wrong):
     witness = reshuffled_witness(claim, LAB)
     assert witness.sizes["batch"] == reshuffled.LARGEST_BATCH

@@ -25,6 +25,7 @@ def test_reference():
 
 @settings(max_examples=6)
 @given(problems().filter(lambda problem: problem[0].data / problem[1].batch < 8))
+@pytest.mark.slow
 def test_contour_agrees_with_circle(problem):
     at = np.arange(0, 400, 3)
     contour, circle = (nm.solve(*problem, at, rtol=1e-8, method=method) for method in ("contour", "circle"))
@@ -71,8 +72,12 @@ def test_a_mode_that_only_the_first_window_encloses_moves_the_switch():
 
 
 def test_an_oscillation_that_outlasts_every_affordable_circle_is_reported():
+    model, sgd = nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999)
     with pytest.raises(nm.NotConverged, match="oscillate"):
-        nm.solve(nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999), 10**9)
+        nm.solve(model, sgd, 10**9, method="contour")
+    # A full batch has another method, and long after the ringing it is gradient flow.
+    flow = nm.solve(model, nm.GradientFlow(), 1e9)
+    assert nm.solve(model, sgd, 10**9, rtol=1e-4).test() == pytest.approx(flow.test(), rel=1e-4)
 
 
 def test_slow_oscillations_of_a_wide_model_are_enclosed():

@@ -56,6 +56,7 @@ def test_one_pass_is_limited_by_the_gain_of_the_batch_noise(order):
         (40, 26, nm.SGD(1, 1, 0.05, 0.6, "reshuffle", nesterov=True, coupled_decay=True)),
     ],
 )
+@pytest.mark.slow
 def test_the_marched_loss_grows_just_above_the_limit_and_not_just_below(width, data, sgd):
     model = nm.Model(SMALL.spectrum, width, data, 0.1)
     limit = mean_field_limit(model, sgd)

@@ -69,7 +69,7 @@ def inverse_theta(dynamics: LinearDynamics, p: ArrayLike) -> Complexes:
         return 1 / theta(dynamics, p)
 
 
-def causal_theta(dynamics: LinearDynamics, p: Complexes) -> Complexes:
+def causal_theta(dynamics: LinearDynamics, p: np.ndarray) -> Complexes:
     """Θ on a line Re p = c > 0. So far to the right that exp(τp) overflows, a delayed gradient has not arrived."""
     values = theta(dynamics, p)
     if np.isfinite(values).all():

@@ -53,3 +53,10 @@ def test_the_report_of_a_changed_process_shows_its_equations_and_what_was_skippe
     text = (tmp_path / "report.tex").read_text()
     assert all(words in text for words in (r"\alpha = 0.5", "Skipped det-omega", "asymptotics only", r"\int"))
     assert "Corrections to the paper" not in text
+
+
+@pytest.mark.slow
+def test_the_report_of_sgd_compiles_and_fits_the_page(tmp_path):
+    asy.verify(claims=["sgd-floor", "sgd-tail-s"], process=asy.sgd()).write_report(tmp_path)
+    assert "Overfull" not in compiled(tmp_path, "report.tex")
+    assert all(id in (tmp_path / "report.tex").read_text() for id in ("sgd-volterra", "sgd-compute"))

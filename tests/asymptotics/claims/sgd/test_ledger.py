@@ -23,6 +23,7 @@ def test_every_claim_is_confirmed_closely(ledger):
     assert all(abs(entry.measured - entry.derived) < 0.01 for entry in ledger)
 
 
+@pytest.mark.slow
 def test_every_claim_rejects_a_wrong_value(ledger):
     for entry in ledger:
         for sign in (1, -1):
@@ -33,6 +34,7 @@ def test_every_claim_rejects_a_wrong_value(ledger):
             assert judge(None, entry.derived, entry.witnesses, doubled)[0] == "failed", entry.id
 
 
+@pytest.mark.slow
 def test_the_stop_is_judged_on_both_sides_of_its_threshold(ledger):
     rho = asy.derive(asy.sgd(), ledger.a, ledger.b)["sgd-rho"]
     cold, hot = (ledger[id].witnesses[0].sizes for id in ("sgd-stop-P", "sgd-stop-P-hot"))

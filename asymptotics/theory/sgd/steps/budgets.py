@@ -6,7 +6,7 @@ from functools import partial
 
 import sympy as sp
 
-from asymptotics.engine.algebra import monomial, normal, rational
+from asymptotics.engine.algebra import merged, monomial, normal, rational
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.minima.balancing import OPEN_CONSTANT, Optimum, balance
 from asymptotics.engine.minima.circuits import Monomial, minimise
@@ -136,7 +136,7 @@ def _best(setting: ResampledSetting, variable: sp.Symbol, budget: sp.Symbol, reg
 
 def _best_law(variable: sp.Symbol, budget: sp.Symbol, setting: ResampledSetting) -> Result:
     def compute(region: Region) -> Answer:
-        return (region.resolve(_best(setting, variable, budget, region)[0]),)
+        return (merged(sp.expand_power_base(region.resolve(_best(setting, variable, budget, region)[0]))),)
 
     return setting.result(compute, lhs=symbol(f"{variable}_star"), limit=Limit(budget), leading=True)
 

@@ -8,7 +8,6 @@ import sympy as sp
 from asymptotics.engine.algebra import monomial
 from asymptotics.engine.errors import Divergent, Unsupported
 from asymptotics.engine.minima.programme import Minimisation
-from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.regions import Region
 from asymptotics.engine.roots.solving import scaled_root
 from asymptotics.engine.series import Expander, Limit, Series
@@ -41,7 +40,7 @@ class OneVariable:
             free.remove(name)
             solved = {name: found[0] ** (-1 / found[1])}
             total, equations, bounds, places = sp.Tuple(total, equations[1:], bounds, places).xreplace(solved)
-        smooth = len(free) == 1 and not any(item.has(*free) for item in total.atoms(sp.Min, sp.Max, sp.Abs, Quantity))
+        smooth = len(free) == 1 and not any(item.has(*free) for item in total.atoms(sp.Min, sp.Max, sp.Abs))
         return cls(total, bounds, free[0], places) if smooth else None
 
     @cached_property

@@ -15,11 +15,10 @@ from asymptotics.engine.results.problem import Problem
 from asymptotics.engine.results.result import Result
 from asymptotics.engine.roots.dominant import Wave
 from asymptotics.engine.roots.finite import PositiveRoot
-from asymptotics.engine.roots.solving import root_series, scaled_root, without_poles
+from asymptotics.engine.roots.solving import scaled_root, without_poles
 from asymptotics.engine.series import Limit
 from asymptotics.engine.sums.expander import SumExpander, written
 
-__all__ = ["named_roots", "root_series", "solve_implicit"]
 _SWING = sp.Dummy(real=True)
 
 

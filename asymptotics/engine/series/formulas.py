@@ -73,6 +73,9 @@ class Expander(Arithmetic):
             return Scaled(self.power(series, expr.exp), self.times(exponent, expr.exp))
         return self._call(expr, known)
 
+    def _with_remainder(self, series: Series) -> sp.Expr:
+        return self.limit.expr(series) + (BigO(self.limit.bound(series.errors)) if series.errors else 0)
+
     def _call(self, expr: sp.Expr, known: Known) -> Scaled:
         if isinstance(expr, sp.exp):
             return self.exp(self.expand(expr.exp, known))
@@ -81,8 +84,9 @@ class Expander(Arithmetic):
             return Scaled(self.add(exponent, self.log(series)))
         if isinstance(expr, sp.Min | sp.Max | sp.Abs):
             return self.scaled(self._chosen(expr, known), known)
-        if isinstance(expr, Quantity) and not expr.free_symbols & set(known):
-            return Scaled(expr.series(self))
+        if isinstance(expr, Quantity):
+            written = {name: self._with_remainder(series) for name, series in known.items()}
+            return Scaled(expr.xreplace(written).series(self))
         if is_periodic(expr):
             variable, log = self.limit.variable, self.limit.direction * LOG
             if not (wave := sp.expand_log(expr).xreplace({sp.log(variable): log})).free_symbols & {variable, *known}:

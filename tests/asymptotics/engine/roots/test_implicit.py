@@ -109,3 +109,10 @@ def test_a_ridge_over_an_exponential_spectrum():
     result = asy.solve_implicit("P = sum(1/(1 + x exp(k)), k) + 1/(P x)", "x", large="P")
     exact = brentq(lambda x: np.sum(1 / (1 + x * np.exp(np.arange(1, 99)))) + 1e-5 / x - 1e5, 1e-12, 1, xtol=1e-25)
     assert result.evaluate(P=1e5) == pytest.approx(exact, rel=1e-7)
+
+
+def test_a_root_goes_into_an_equation_or_a_minimum_as_a_function_of_their_unknown():
+    kappa = asy.solve_implicit("P = sum(k^-2/(k^-2 + kappa), k)", "kappa", large="P")
+    assert sp.expand(asy.solve_implicit(kappa - "1/C", "P", large="C").expr - formula("pi sqrt(C)/2 - 1/2")) == 0
+    best = asy.balance(P / symbol("C") + kappa, "P", large="C").argmin("P")
+    assert best.evaluate(C=1e12) == pytest.approx((math.pi**2 * 1e12 / 2) ** (1 / 3), rel=1e-3)

@@ -10,6 +10,7 @@ from asymptotics.engine.errors import Unsupported
 from asymptotics.engine.evaluation.evaluator import Evaluator, Root
 from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.regions import Region
+from asymptotics.engine.roots.crossings import refuse_several_roots
 from asymptotics.engine.series import Expander
 from asymptotics.engine.series.ranges import INFINITY, ORIGIN, bound, fresh
 
@@ -58,6 +59,7 @@ def _of_factor(factor: sp.Expr, unknown: sp.Symbol, expander: Expander) -> list[
             return roots
         if factor.is_polynomial(unknown) and (polynomial := sp.Poly(factor, unknown)).domain.is_ZZ:
             return [PositiveRoot.of(factor, unknown)] * polynomial.count_roots(0)
+    refuse_several_roots(factor, unknown, region)
     if ORIGIN.sign(factor, unknown, expander) == INFINITY.sign(factor, unknown, expander):
         return []
     return [_isolated(factor, unknown, region) or PositiveRoot.of(factor, unknown)]

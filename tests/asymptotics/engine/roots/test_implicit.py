@@ -116,3 +116,24 @@ def test_a_root_goes_into_an_equation_or_a_minimum_as_a_function_of_their_unknow
     assert sp.expand(asy.solve_implicit(kappa - "1/C", "P", large="C").expr - formula("pi sqrt(C)/2 - 1/2")) == 0
     best = asy.balance(P / symbol("C") + kappa, "P", large="C").argmin("P")
     assert best.evaluate(C=1e12) == pytest.approx((math.pi**2 * 1e12 / 2) ** (1 / 3), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    "equation",
+    [
+        "x + 10 x exp(-x) = 4.6 + 1/P",
+        "x + c x exp(-x) = 4.6 + 1/P",
+        "x exp(-x) = 1/4 + 1/P",
+        "x/P + x^2 exp(-x) = 1/4",
+        "x/P + log(1 + x)/(1 + x) = 1/4",
+        "x - 3 tanh(5 (x - 4)) = 4 + 1/P",
+    ],
+)
+def test_a_pair_of_roots_between_ends_of_one_sign_is_noticed(equation):
+    with pytest.raises(asy.Unsupported, match="or more positive roots"):
+        asy.solve_implicit(equation, "x", large="P", terms=1)
+
+
+def test_a_condition_that_leaves_one_root_is_enough():
+    root = asy.solve_implicit("x + c x exp(-x) = 4.6 + 1/P", "x", large="P", terms=1, given="c < 1")
+    assert root.evaluate(c=0.5, P=1e9) == pytest.approx(brentq(lambda x: x + x * math.exp(-x) / 2 - 4.6, 0, 9))

@@ -1,40 +1,66 @@
 """A search for the pairs of roots that the signs at the two ends of an equation do not show."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby, islice, product
 
 import numpy as np
 import sympy as sp
 
 from asymptotics.engine.errors import Unsupported
+from asymptotics.engine.evaluation.evaluator import Evaluator, measured
+from asymptotics.engine.evaluation.precision import mp
 from asymptotics.engine.quantity import Quantity
 from asymptotics.engine.regimes.regions import LOG, Region
+from asymptotics.engine.series import Expander
+from asymptotics.engine.series.ranges import INFINITY, ORIGIN, Along
 
 _GRID = np.geomspace(1e-12, 1e12, 9601)
+_COARSE_GRID = tuple(sp.Integer(2) ** power for power in range(-6, 7))
 _TRIAL_VALUES = tuple(map(sp.Rational, ("3/2", "1/2", "3", "1/10", "10", "1/100", "100")))
 _LARGE_LOG = sp.Integer(1000)
 _MAX_TRIALS = 7**3
 _ROUNDING = 1e-9
 
 Point = dict[sp.Symbol, sp.Expr]
+Counts = Iterator[tuple[Point, int]]
 
 
-def refuse_several_roots(function: sp.Expr, unknown: sp.Symbol, region: Region) -> None:
-    """Raise if the function is seen to change sign twice or more. One that holds a sum is not searched."""
-    if function.has(sp.Sum, sp.Integral, Quantity):
-        return
+def refuse_several_roots(function: sp.Expr, unknown: sp.Symbol, expander: Expander) -> None:
+    """Raise if the function is seen to change sign twice or more."""
     parameters = sorted(function.free_symbols - {unknown}, key=sp.default_sort_key)
+    search = _search_with_sums if function.has(sp.Sum, sp.Integral, Quantity) else _search
+    for point, count in search(function, unknown, parameters, expander):
+        if count > 1:
+            place = "".join(f", at {item} = {point[item]}" for item in parameters if item != LOG)
+            remedy = "; give values or conditions" if place else ""
+            raise Unsupported(f"the equation has {count} or more positive roots{place}, and needs one{remedy}")
+
+
+def _search_with_sums(function: sp.Expr, unknown: sp.Symbol, parameters: list[sp.Symbol], expander: Expander) -> Counts:
+    """Sums are slow to evaluate, so the grid is coarse, and only a function with no parameters is searched."""
+    if parameters or Along.of(expander, unknown).known_sign(function.diff(unknown)):
+        return
+    signs = [ORIGIN.sign(function, unknown, expander)]
+    for place in _COARSE_GRID:
+        with suppress(ValueError):  # the sum may diverge there
+            value, error = measured(function, Evaluator({unknown: place}), 16)
+            if abs(value) > 100 * error and not mp.im(value):
+                signs.append(int(mp.sign(value)))
+    signs.append(INFINITY.sign(function, unknown, expander))
+    yield {}, len(list(groupby(signs))) - 1
+
+
+def _search(function: sp.Expr, unknown: sp.Symbol, parameters: list[sp.Symbol], expander: Expander) -> Counts:
     terms = sp.lambdify([unknown, *parameters], list(sp.Add.make_args(function)), "scipy", dummify=True)
-    for point in _trial_points(parameters, region):
+    for point in _trial_points(parameters, expander.region):
         try:
             with np.errstate(all="ignore"):
                 values = np.array(np.broadcast_arrays(*terms(_GRID, *(float(point[item]) for item in parameters))))
         except (NameError, TypeError, ArithmeticError):  # scipy lacks the function, or the point is singular
             continue
-        if len(peaks := _peaks(values)) > 2 and (count := _crossings(function, unknown, point, peaks)) > 1:
-            place = "".join(f", at {item} = {point[item]}" for item in parameters if item != LOG)
-            remedy = "; give values or conditions" if place else ""
-            raise Unsupported(f"the equation has {count} or more positive roots{place}, and needs one{remedy}")
+        if len(peaks := _peaks(values)) > 2:
+            yield point, _crossings(function, unknown, point, peaks)
 
 
 def _trial_points(parameters: list[sp.Symbol], region: Region) -> Iterator[Point]:

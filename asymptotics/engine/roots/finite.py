@@ -59,7 +59,7 @@ def _of_factor(factor: sp.Expr, unknown: sp.Symbol, expander: Expander) -> list[
             return roots
         if factor.is_polynomial(unknown) and (polynomial := sp.Poly(factor, unknown)).domain.is_ZZ:
             return [PositiveRoot.of(factor, unknown)] * polynomial.count_roots(0)
-    refuse_several_roots(factor, unknown, region)
+    refuse_several_roots(factor, unknown, expander)
     if ORIGIN.sign(factor, unknown, expander) == INFINITY.sign(factor, unknown, expander):
         return []
     return [_isolated(factor, unknown, region) or PositiveRoot.of(factor, unknown)]

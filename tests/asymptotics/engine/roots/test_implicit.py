@@ -126,6 +126,8 @@ def test_a_root_goes_into_an_equation_or_a_minimum_as_a_function_of_their_unknow
         "x exp(-x) = 1/4 + 1/P",
         "x/P + x^2 exp(-x) = 1/4",
         "x/P + log(1 + x)/(1 + x) = 1/4",
+        "x/P + sum(x exp(-x k)/k^2, k) = 1/4",
+        "x/P + integral(x^2 exp(-x k), k) = 1/4",
         "x - 3 tanh(5 (x - 4)) = 4 + 1/P",
     ],
 )

@@ -71,6 +71,7 @@ def test_examples_that_are_tied_together_do_not_pass_for_a_perfect_fit(digits, t
     assert_same_best(predictions, truths, rtol=0.1)
 
 
+@pytest.mark.filterwarnings("ignore::numerics.SpectrumWarning")  # some of the smallest samples are flagged
 def test_on_gaussian_data_the_error_falls_with_the_number_of_examples():
     k, rng = np.arange(1.0, 601), np.random.default_rng(0)
     true = nm.PowerLaw(2, 1.5, k.size)

@@ -63,7 +63,8 @@ def grows(features, sgd):
 def test_heavy_tails_are_flagged_where_real_sgd_diverges_and_the_theory_does_not(sizes):
     heavy = FEATURES * (sizes / np.sqrt(np.mean(sizes**2)))[:, None]
     spectrum, sgd = nm.spectrum_from_features(heavy, LABELS, population=False), nm.SGD(1.5, 4)
-    assert sgd.lr < nm.max_stable_lr(nm.Model(spectrum, 1e6, 400, spectrum.noise_std), sgd) / 2
+    with pytest.warns(SpectrumWarning, match="heavy tails"):
+        assert sgd.lr < nm.max_stable_lr(nm.Model(spectrum, 1e6, 400, spectrum.noise_std), sgd) / 2
     assert grows(heavy, sgd)
     assert "heavy tails" in raised(spectrum, 400, sgd)
     for calm in (nm.SGD(0.01, 4), nm.SGD(1.5, 400), nm.GradientFlow()):

@@ -27,11 +27,15 @@ def run(*command):
     return subprocess.run(command, env=os.environ | ONE_THREAD, check=True, capture_output=True).stdout
 
 
+def number(notebook):
+    return int(notebook.stem.split("_")[0])
+
+
 def rows():
     yield Row("`tauberian --help`", in_y(lambda: run("tauberian", "--help"), repeat=3), 0.5, "Y")
     yield Row("`tauberian verify`", in_y(lambda: run("tauberian", "verify")), 40, "Y")
     peak = int(run(sys.executable, "-c", LAUNCHER, "tauberian", "verify"))
     yield Row("`tauberian verify`: memory", peak / (1e9 if sys.platform == "darwin" else 1e6), 1, "GB")
     yield Row("`tauberian verify --full`", in_y(lambda: run("tauberian", "verify", "--full")), 400, "Y")
-    for path in sorted(NOTEBOOKS.glob("*.ipynb")):
-        yield Row(f"notebook {path.stem[0]}", in_y(lambda path=path: run("jupyter", "execute", path)), 60, "Y")
+    for path in sorted(NOTEBOOKS.glob("*.ipynb"), key=number):
+        yield Row(f"notebook {number(path)}", in_y(lambda path=path: run("jupyter", "execute", path)), 60, "Y")

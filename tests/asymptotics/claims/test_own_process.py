@@ -30,6 +30,7 @@ CHANGED = {
 
 
 @pytest.mark.parametrize("name", CHANGED)
+@pytest.mark.slow
 def test_a_changed_process_is_confirmed(name):
     settings, claims = CHANGED[name]
     ledger = asy.verify(claims=None if os.environ.get("TAUBERIAN_WHOLE_LEDGERS") else claims, **settings)

@@ -25,6 +25,7 @@ ledger_at = cache(asy.verify)
 
 
 @pytest.mark.parametrize("point", CORRECTED)
+@pytest.mark.slow
 def test_the_verdicts(point):
     ledger = ledger_at(*point)
     assert sum(entry.source == "paper" for entry in ledger) == 17
@@ -42,6 +43,7 @@ def test_boundaries_and_corners_never_fail(point):
     assert verdicts.count("inconclusive") <= 2
 
 
+@pytest.mark.slow
 def test_our_results_on_the_boundary_where_the_cross_loss_fades_as_a_logarithm():
     verdicts = [entry.verdict for entry in asy.verify(2.5, 1.5, claims=[claim.id for claim in OURS])]
     assert verdicts.count("confirmed") >= len(OURS) - 1

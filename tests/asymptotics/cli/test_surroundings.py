@@ -52,6 +52,7 @@ if __name__ == "__main__":
         ("kill", "SIGKILL", b"begun\n", -9),
     ],
 )
+@pytest.mark.slow
 def test_a_signal_ends_the_workers_with_no_traceback(tmp_path, send, name, after, status):
     (script := tmp_path / "busy.py").write_text(BUSY_COMMAND)
     with subprocess.Popen(

@@ -167,6 +167,7 @@ def test_a_logarithm_leaves_the_laws_at_finite_size():
 @pytest.mark.parametrize(
     ("equation", "values"), [("dot(v0) + m dot(dot(v0)) = -v4", {"m": 2}), ("sqrt(p) (v0 - w) = -v4", {})]
 )
+@pytest.mark.slow
 def test_the_laws_of_a_changed_process_pass_their_check(equation, values):
     results = changed(v0=equation)
     for id in ("early-law", "noise-law", "growth-law", "train-law", "growth-end", "final-gap"):

@@ -134,6 +134,7 @@ def test_the_crossover_joins_the_growth_law():
     ("change", "a", "b", "equivalent"),
     [({"eigenvalue": "k^(-2b)"}, 2, 0.75, (2, 1.5)), ({"target": "k^(-a - 2)"}, 2, 1.5, (4, 1.5))],
 )
+@pytest.mark.slow
 def test_a_changed_spectrum_or_target_moves_every_exponent(change, a, b, equivalent):
     results = asy.derive(FLOW.replace(**change), a, b)
     for id, holds in HOLDS.items():

@@ -39,6 +39,7 @@ def test_error_bounds_the_true_error_at_a_loose_tolerance(problem):
 
 
 @pytest.mark.parametrize("momentum", [0, 0.97])
+@pytest.mark.slow
 def test_infinite_width_and_data_is_gradient_descent_on_each_mode(momentum):
     k = np.arange(1.0, 1001)
     left, velocity, expected = np.ones_like(k), 0, []

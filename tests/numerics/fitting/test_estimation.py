@@ -61,6 +61,7 @@ def test_intervals_cover_the_truth_at_about_their_level():
     assert np.mean(covered, axis=0).min() >= 0.8
 
 
+@pytest.mark.slow
 def test_the_ensemble_laws_intervals_are_as_wide_as_the_scatter_of_beta():
     fits = [nm.fit(ensemble_runs(0.003, seed=seed), "ensemble", draws=40, starts=2, seed=seed) for seed in range(30)]
     for name, truth in (("beta[init]", 0.8), ("beta[init+shuffle]", 1.1)):

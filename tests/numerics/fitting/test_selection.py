@@ -24,6 +24,7 @@ def test_a_ladder_is_fitted_without_the_overfitting_term():
     assert "overfitting term reaches" in forced.predict(params="7B", tokens=4e12).warnings[-1]
 
 
+@pytest.mark.slow
 def test_no_noise_makes_a_ladder_overfit():
     errors = [far_error(nm.fit(ladder(noise=0.002, seed=seed), draws=0, starts=4)) for seed in range(20)]
     assert np.abs(errors).max() < 0.05

@@ -24,6 +24,7 @@ def brute_force(budgets, flow, last, widths, ensembles, weight_decays, sgd=SGD, 
 
 
 @pytest.mark.parametrize(("flow", "shared_noise"), [(True, True), (True, False), (False, True)])
+@pytest.mark.slow
 def test_plan_finds_the_optimum_of_a_brute_force_grid(flow, shared_noise):
     budgets, model = [3e3, 1e5, 4e5, 2e6], {"data": 32, "noise_std": 0.3, "shared_noise": shared_noise}
     found = nm.plan(TASK, SGD, compute=budgets, flow=flow, max_steps=150, **GRID, **model)
@@ -117,6 +118,7 @@ def test_a_large_data_set_may_need_more_steps_than_an_int64_holds():
 
 
 @pytest.mark.parametrize(("order", "data"), [("reshuffle", 64), ("fixed", inf)])
+@pytest.mark.slow
 def test_a_plan_in_a_random_order_matches_a_grid_past_any_cap(order, data):
     sgd, model = nm.SGD(0.1, 8, order=order), {"data": data, "noise_std": 0.3}
     grid = {"widths": [32, 128], "ensembles": [1], "weight_decays": [0]}

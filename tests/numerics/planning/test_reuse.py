@@ -29,6 +29,7 @@ def test_one_pass_over_that_many_examples_has_the_same_loss():
     assert np.all(np.diff(expected / at) < 0)
 
 
+@pytest.mark.slow
 def test_a_schedule_is_stretched_over_the_pass():
     sgd = replace(SGD, lr=nm.schedules.cosine(0.5, 640))
     steps = int(effective_data(MODEL, sgd, 640) / 32)

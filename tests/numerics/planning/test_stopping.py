@@ -20,6 +20,7 @@ TASK = nm.PowerLaw(2, 1.5)
     st.sampled_from([0, 0, 1e-6]),
     st.sampled_from([1, 30, inf]),
 )
+@pytest.mark.slow
 def test_no_time_beats_the_best_stop(a, b, decades, ratio, noise, decay, ensemble):
     model, flow = nm.Model(nm.PowerLaw(a, b), ratio * 10**decades, 10**decades, noise), nm.GradientFlow(decay)
     stop = nm.best_stop(model, flow, ensemble)
@@ -114,6 +115,7 @@ def test_a_stop_past_the_last_step_that_can_be_counted_is_refused():
         (nm.Model(TASK, inf, inf, 0.5), nm.SGD(0.5, 8), 1),  # the noise builds up more slowly than the bias falls
     ],
 )
+@pytest.mark.slow
 def test_no_step_of_a_long_random_run_beats_its_best_stop(model, sgd, ensemble):
     stop = nm.best_stop(model, sgd, ensemble)
     near = [stop.at + offset for offset in (0, -125, -32, -5, 5, 32, 125)]

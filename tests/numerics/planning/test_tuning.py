@@ -42,6 +42,7 @@ def test_a_line_search_finds_the_bottom_of_a_lopsided_valley_or_its_cliff(centre
         (nm.Model(nm.PowerLaw(1.5, 2), 32, 16, 0.2), nm.SGD(9.0, 8, momentum=0.5, order="resample"), "linear"),
     ],
 )
+@pytest.mark.slow
 def test_the_rate_and_the_decay_match_a_grid(model, sgd, schedule):
     best = tune(model, sgd, examples=240, over=("lr", "weight_decay"), schedule=schedule)
     shape, rates = getattr(nm.schedules, schedule), np.geomspace(0.1, 1.6, 9)

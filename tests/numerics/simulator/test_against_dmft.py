@@ -39,10 +39,12 @@ def misfit(runs, curve):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_simulator_agrees_with_the_dmft(model, dynamics, at):
     assert misfit(nm.simulate(model, dynamics, at, trials=120), nm.solve(model, dynamics, at, rtol=1e-4)) < 1
 
 
+@pytest.mark.slow
 def test_the_bias_falls_with_size():
     def bias(size, trials):
         model, sgd = nm.Model(nm.PowerLaw(4, 1.5), size, size), nm.SGD(0.2, size // 4)  # an easy task has the most
@@ -64,6 +66,7 @@ def predicted(order, shared_order):
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("shared_order", [True, False])
+@pytest.mark.slow
 def test_each_order_fits_its_own_theory_and_no_other(order, shared_order):
     runs = nm.simulate(NOISY, nm.SGD(0.8, 24, order=order, shared_order=shared_order), STEPS, trials=250)
     for theory in itertools.product(ORDERS, [True, False]):

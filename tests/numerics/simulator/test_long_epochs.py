@@ -21,6 +21,7 @@ RECIPES = {
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.slow
 def test_the_simulator_agrees_with_the_solver_on_long_epochs(recipe):
     model, sgd = RECIPES[recipe]
     runs = nm.simulate(model, sgd, STEPS, trials=12)

@@ -36,6 +36,7 @@ def easy_task():
 @pytest.mark.parametrize(
     ("claim", "exponent"), [("r-P", 0.75), ("growth-s", 0.5), ("growth-E", -1), ("growth-P", -2.25)]
 )
+@pytest.mark.slow
 def test_the_simulators_own_slope_is_near_the_exponent(easy_task, claim, exponent):
     found = easy_task.measure(claim)
     assert found.measured == pytest.approx(exponent, abs=0.1)

@@ -19,6 +19,7 @@ values = st.fractions("1/2", 4, max_denominator=2).map(sp.Rational)
 
 
 @given(exponents, values, values)
+@pytest.mark.slow
 def test_every_point_lies_in_one_regime_with_the_right_maximum(exprs, x, y):
     pieces = explore(lambda region: region.largest(normal(region.resolve(item)) for item in exprs), [EVERYWHERE])
     unions = merge([Case(region, value) for region, value in pieces], [EVERYWHERE], None)

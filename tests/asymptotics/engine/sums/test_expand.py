@@ -65,6 +65,7 @@ SMALL = [
 
 
 @pytest.mark.parametrize(("place", "case"), list(enumerate(LARGE + SMALL)))
+@pytest.mark.slow
 def test_varied_sums_pass_their_own_check(place, case):
     summand, values = case
     limit = {"large": "r"} if case in LARGE else {"small": "p"}

@@ -74,6 +74,7 @@ def test_the_best_stop_depends_on_the_side_of_the_threshold_and_an_unstable_rate
     [(2, 1e9, 1e9), (2, 1e4, 1e13), (2.8, 1e12, 1e9), (5, 1e16, 1e12), (5, 1e13, 1e15), (5, 1e3, 1e12)],
     ids=["bias", "width", "bias again", "echo", "mixing", "width again"],
 )
+@pytest.mark.slow
 def test_each_term_of_the_loss_is_the_solvers_where_it_is_the_largest(a, width, steps):
     law = LAWS["sgd-loss"].evaluate(a=a, b=1.5, sigma=0, N=width, s=steps, eta=0.01, B=1)
     assert one_pass(a, 1.5, 0.01, steps, width)[0] / law == pytest.approx(1, rel=0.025)

@@ -71,6 +71,7 @@ def test_a_mode_that_only_the_first_window_encloses_moves_the_switch():
     assert_within_errors(*(nm.solve(model, sgd, at, method=method) for method in ("contour", "circle")))
 
 
+@pytest.mark.slow
 def test_an_oscillation_that_outlasts_every_affordable_circle_is_reported():
     model, sgd = nm.Model(nm.PowerLaw(2, 1.5), 1e6, 1e6), nm.SGD(1e-3, 10**6, momentum=0.999)
     with pytest.raises(nm.NotConverged, match="oscillate"):

@@ -49,6 +49,7 @@ def test_final_loss_is_that_of_published_ridge_ensembles(model, flow, at, expect
         (nm.Model(nm.PowerLaw(8, 2), 1e30, 1e30), 0, 1e70, {"digits": 90}),
     ],
 )
+@pytest.mark.slow
 def test_error_estimate_covers_the_distance_to_high_precision(model, decay, time, precision):
     curve = nm.solve(model, nm.GradientFlow(decay), [time / 7, time], rtol=1e-9)
     exact = flow_mpmath.losses(model, decay, time, **precision)

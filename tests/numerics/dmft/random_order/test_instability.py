@@ -57,6 +57,7 @@ def test_the_warning_gives_the_size_of_the_dropped_term(lr, batch, steps):
         (40_000, nm.SGD(1, 4, order="reshuffle")),
     ],
 )
+@pytest.mark.slow
 def test_an_unstable_rate_is_diverged_however_long_the_panels(data, sgd, scheduled, share):
     model = nm.Model(nm.PowerLaw(2, 1.5, 30), 100, data, 0.1)
     rate = share * mean_field_limit(model, sgd)

@@ -94,6 +94,7 @@ def test_a_short_batch_is_dropped_and_mentioned(order):
 
 
 @pytest.mark.parametrize("order", ["fixed", "reshuffle", "resample"])
+@pytest.mark.slow
 def test_a_vast_data_set_is_online_sgd(order):
     vast, online, sgd = nm.Model(TASK, 50, 1e30, 0.1), nm.Model(TASK, 50, math.inf, 0.1), nm.SGD(0.2, 16, order=order)
     for at in (10, 10**6):

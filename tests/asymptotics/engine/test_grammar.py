@@ -136,8 +136,8 @@ def verdict(draw, result, point):
     def at(expr, where, log):
         return Evaluator(point | {x: mp.exp(log)}, where)(expr)
 
-    # A difference of roots cancels, and Γ loses the digits of its argument.
-    spare = 60 if "sqrt(x^2" in draw.text or "gamma" in draw.text else 0
+    # A difference of roots cancels, and Γ and log(1 + small) lose the digits of their arguments.
+    spare = 60 if any(part in draw.text for part in ("sqrt(x^2", "gamma", "log(1 +")) else 0
     with mp.workdps(DIGITS):
         log, floor = mp.mpf(64), mp.mpf(10) ** (6 - DIGITS)
         size = regime.expr if regime.expr != 0 else sp.S.One

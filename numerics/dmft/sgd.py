@@ -18,7 +18,7 @@ from numerics.dmft.two_time.march import MOST_STEPS, march
 from numerics.dmft.unused import with_unused_examples
 from numerics.errors import Diverged, NotConverged
 from numerics.problem.model import Model
-from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, refuse_hopeless_rate, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, dropped_batch, is_constant, refuse_hopeless_rate, steps_per_epoch
 from numerics.results.curve import Curve
 
 METHODS = ("auto", "gram", "circle", "contour", "march", "dense")
@@ -46,14 +46,14 @@ def _automatic(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve
     steady, random = _steady_cycle(course), _is_random(course)
     if steady and (not random or last <= ALWAYS_CIRCLE or (model.data == sgd.batch and not steady.momentum)):
         # A run that only begins like a fixed order at a constant rate need not be unstable where that one is.
-        has_other_method = random or (last <= MOST_STEPS and not _is_constant(sgd))
+        has_other_method = random or (last <= MOST_STEPS and not is_constant(sgd))
         if not has_other_method or is_stable(Cycle.of(model, steady)):
             return _on_cycle(course, steps, tolerance, "auto")
     if not random:
         return _on_matrices(course, steps, tolerance, "march")
     if last > MOST_STEPS:
         return _on_gram(course, steps, tolerance)
-    if _is_constant(sgd) and (sgd.order != "reshuffle" or is_stream(model, sgd)):
+    if is_constant(sgd) and (sgd.order != "reshuffle" or is_stream(model, sgd)):
         require_stable(model, sgd, last)
     # The march follows a growing loss step by step, and keeps smaller errors on a loss that falls to zero.
     marched = partial(_on_matrices, course, steps, tolerance, "march")
@@ -66,7 +66,7 @@ def _automatic(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve
 def _on_gram(course: Course, steps: np.ndarray, tolerance: Tolerance) -> Curve:
     if not _is_random(course):
         raise ValueError('method "gram" needs order="reshuffle" or "resample", or at most one epoch; use method="auto"')
-    if _is_constant(course.sgd):
+    if is_constant(course.sgd):
         require_stable(course.model, course.sgd, course.last)
     return gram_curve(course, steps, tolerance)
 
@@ -92,10 +92,6 @@ def _on_matrices(course: Course, steps: np.ndarray, tolerance: Tolerance, method
         marched = march(course.model, course.sgd, course.last, tolerance)
         losses, error = marched.losses, marched.error
     return tolerance.curve(losses[:, steps], error[:, steps], steps, method, "step")
-
-
-def _is_constant(sgd: SGD) -> bool:
-    return np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
 
 
 def _is_random(course: Course) -> bool:

@@ -19,7 +19,7 @@ from numerics.planning.training import LEAST_RATE, Training
 from numerics.problem.doubts import doubts
 from numerics.problem.layout import AnySpectrum
 from numerics.problem.model import Model
-from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, is_constant, steps_per_epoch
 from numerics.results.curve import Curve
 from numerics.solving import max_stable_lr, onset_time
 from numerics.validation import Floats, count, number, vector
@@ -104,7 +104,7 @@ def plan(
 
 
 def _training(model: Model, sgd: SGD, flow: bool, schedule: str | None) -> Training:
-    if not isinstance(sgd, SGD) or last_step(sgd) < LAST_STEP or callable(schedule):
+    if not isinstance(sgd, SGD) or not is_constant(sgd) or callable(schedule):
         raise ValueError(
             "a plan chooses the length of the run, so it needs SGD(lr, batch) with a constant rate and momentum; "
             'name any schedule of the rate, as in schedule="cosine"'

@@ -14,7 +14,7 @@ from numerics.planning.shapes import LONGEST, stretched
 from numerics.problem.doubts import SpectrumWarning, doubts
 from numerics.problem.dynamics import checked_times
 from numerics.problem.model import Model
-from numerics.problem.sgd import LAST_STEP, SGD, last_step, steps_per_epoch
+from numerics.problem.sgd import LAST_STEP, SGD, is_constant, steps_per_epoch
 from numerics.solving import solve
 from numerics.validation import Floats
 
@@ -51,7 +51,7 @@ def effective_data(model: Model, sgd: SGD, at: ArrayLike) -> float | Floats:
     lengths, repeats = steps.astype(float), np.flatnonzero(steps > unrepeated)
     if repeats.size:
         goals = losses(model, sgd, steps[repeats])
-        if last_step(sgd) == LAST_STEP:
+        if is_constant(sgd):
             first = np.geomspace(1, steps.max(), 2 + int(4 * math.log10(steps.max())))
             lengths[repeats] = _first_crossings(lambda s: losses(fresh_model, sgd, s), goals, first, LAST_STEP)
         else:

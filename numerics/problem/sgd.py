@@ -104,6 +104,11 @@ def _momenta(momentum: ArrayLike) -> float | Floats:
     return number("momentum", momentum, least=0) if np.ndim(momentum) == 0 else vector("momentum", momentum, least=0)
 
 
+def is_constant(sgd: SGD) -> bool:
+    """Whether neither the rate nor the momentum has a schedule."""
+    return np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0
+
+
 def last_step(sgd: SGD) -> int:
     """The length of the shortest schedule, or `LAST_STEP` if the rate and the momentum are constant."""
     return min((np.size(values) for values in (sgd.lr, sgd.momentum) if np.ndim(values)), default=LAST_STEP)

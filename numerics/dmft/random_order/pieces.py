@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from numerics.problem.sgd import SGD
+from numerics.problem.sgd import SGD, is_constant
 from numerics.validation import Floats
 
 DEGREE, SHORTEST = 10, 32
@@ -43,7 +43,7 @@ class Schedule:
 
     def __init__(self, sgd: SGD, last: int, tolerance: float) -> None:
         self.tolerance = tolerance
-        if np.ndim(sgd.lr) == np.ndim(sgd.momentum) == 0:
+        if is_constant(sgd):
             self.values = np.array([[sgd.lr], [sgd.momentum]])
             self.pieces = [SchedulePiece(0, last + 1, 0, self.values.T)]
         else:

@@ -23,7 +23,7 @@ TRAIN, TEST = "train", "test"
 # The sums over modes of one frequency, and what each has for one mode.
 TRACE, SOURCE = sp.Dummy("trace", positive=True), symbol("S")
 SUMMANDS = {TRACE: lam, d: lam * K / (1 + lam * K), SOURCE: lam * w**2 / (1 + lam * K)}
-_SOURCE_PRIME, _WHITE = sp.Dummy("S'", positive=True), sp.Dummy("white", positive=True)
+_SOURCE_PRIME = sp.Dummy("S'", positive=True)
 
 
 def _primed(expr: sp.Expr) -> sp.Expr:
